@@ -1,0 +1,25 @@
+"""The errors that users see. Their text names the cause and, where there is one, the fix."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class DynasError(Exception):
+    """Something that was asked for could not be done. The command exits with 1."""
+
+
+class UsageError(DynasError, ValueError):
+    """An option or argument makes no sense. The command exits with 2."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known names nearest to a mistyped one, or nothing.
+
+    >>> suggest("bfsg", ["BFGS", "PSO"])
+    ' Did you mean BFGS?'
+    """
+    by_folded = {name.casefold(): name for name in known}
+    folded = word.casefold().strip("*")
+    near = [name for name in by_folded if folded and folded in name][:5]
+    near = near or difflib.get_close_matches(folded, by_folded, n=5, cutoff=0.5)
+    return f" Did you mean {', '.join(by_folded[name] for name in near)}?" if near else ""

@@ -1,0 +1,120 @@
+"""The target grid and the two forms that performance data takes: runs, and ERT curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dynas_bounds.errors import UsageError
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+TARGETS: Floats = np.array([10 ** ((10 - i) / 5) for i in range(51)])
+"""The 51 precisions from 1e2 down to 1e-8, five a decade."""
+
+SNAP_TOLERANCE = 1e-5
+
+
+def snap_to_grid(targets: ArrayLike) -> Ints:
+    """The grid index of each target, or -1 where it is no grid point within 1e-5 relative.
+
+    >>> snap_to_grid([100, 63.0957, 50, 1e-8]).tolist()
+    [0, 1, -1, 50]
+    """
+    values = np.asarray(targets, dtype=float)
+    with np.errstate(all="ignore"):
+        nearest = np.nan_to_num(np.rint(10 - 5 * np.log10(values))).clip(0, len(TARGETS) - 1).astype(np.int64)
+        return np.where(np.abs(values / TARGETS[nearest] - 1) <= SNAP_TOLERANCE, nearest, -1)
+
+
+def target_index(target: float) -> int:
+    """The grid index of a target that a user gave."""
+    index = int(snap_to_grid(target))
+    if index < 0:
+        raise UsageError(
+            f"The target {target:g} is not on the grid. Give a precision from 100 down to 1e-8 in steps of a "
+            "fifth of a decade: 100, 63.0957, 39.8107, 25.1189, 15.8489, 10, …"
+        )
+    return index
+
+
+def targets_reached(precision: ArrayLike) -> Ints:
+    """How many targets of the grid each precision is at or below. NaN reaches none.
+
+    >>> targets_reached([101, 100, 1e-8, -1e-13, float("nan")]).tolist()
+    [0, 1, 51, 51, 0]
+    """
+    return len(TARGETS) - np.searchsorted(TARGETS[::-1], np.asarray(precision, dtype=float))
+
+
+def first_hits(run: Ints, evaluations: Ints, precision: Floats, runs: int) -> Ints:
+    """For each run and target, the evaluation count of the first row at or below it; 0 for none.
+
+    Rows come run by run, in the order logged. The precision may rise again. The cost is linear in the rows.
+
+    >>> first_hits(np.array([0, 0, 0]), np.array([1, 7, 9]), np.array([90.0, 30.0, 50.0]), 1)[0, :4].tolist()
+    [1, 7, 7, 0]
+    """
+    stride = len(TARGETS) + 1
+    # One running maximum serves all runs, because each run's levels lie above those of the run before.
+    level = np.maximum.accumulate(run * stride + targets_reached(precision))
+    wanted = np.arange(runs)[:, None] * stride + np.arange(1, stride)
+    row = np.searchsorted(level, wanted)
+    own_row = np.append(run, -1)[row] == np.arange(runs)[:, None]
+    return np.where(own_row, np.append(evaluations, 0)[row], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Arrays that share their first axis, each row belonging to one cell."""
+
+    function: Ints
+    dim: Ints
+
+    def __len__(self) -> int:
+        return len(self.function)
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def sorted_by_cell(self) -> Self:
+        """The rows by dimension, then function; the order within a cell is kept."""
+        return self[np.lexsort((self.function, self.dim))]
+
+    def cell_starts(self) -> Ints:
+        """The first row of each cell, for rows that are sorted by cell."""
+        return np.flatnonzero(np.diff(self.function, prepend=-1) | np.diff(self.dim, prepend=-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Runs(_Rows):
+    """One algorithm's runs, one a row.
+
+    `length` is the number of evaluations that a run used. `hits[run, i]` is the evaluation at which it first
+    reached `TARGETS[i]`, counted from 1, or 0 where it never did.
+    """
+
+    instance: Ints
+    length: Ints
+    hits: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(_Rows):
+    """One algorithm's ERTs, one row a cell and one column a target.
+
+    `ert` is infinite where no run reached the target, and NaN where a table lists no value.
+    `successes` is -1 where it is unknown.
+    """
+
+    runs: Ints
+    ert: Floats
+    successes: Ints
