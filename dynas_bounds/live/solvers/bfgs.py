@@ -1,0 +1,112 @@
+"""BFGS, by scipy."""
+
+import contextlib
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import optimize
+
+from dynas_bounds.live.handover import Handover, Model
+from dynas_bounds.live.objective import Objective, Stalled
+from dynas_bounds.live.solvers.gradient import Differences
+from dynas_bounds.runs import Floats
+
+
+@dataclass(frozen=True)
+class Bfgs:
+    """BFGS on forward differences. It ignores the bounds.
+
+    Plain, it takes the hand-over's shape as its inverse Hessian. It leaves a tenth of its own inverse Hessian
+    as the shape, and the mean length of its last two steps as the step size.
+
+    `calibrated` fixes the scale in both directions, since a shape has none of its own: one extra evaluation
+    measures the curvature for the inverse Hessian that it takes, and the step size that it leaves is measured
+    in the metric of the shape. It also differentiates along the shape's axes. `patience` is as in
+    `Differences`.
+    """
+
+    calibrated: bool = True
+    patience: float = 8
+    gtol: float = 0.0
+
+    def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
+        descent = Descent(self, objective, start)
+        objective.describe(descent.model)
+        descent.run()
+
+
+class Descent:
+    """One BFGS search, of at most about `allowance` evaluations."""
+
+    def __init__(
+        self, settings: Bfgs, objective: Objective, start: Handover, allowance: float = math.inf
+    ) -> None:
+        self._settings = settings
+        self._start = start
+        self._differences = Differences(
+            objective, start, along_axes=settings.calibrated, patience=settings.patience, allowance=allowance
+        )
+        self._first_inverse = start.shape
+        self._path: list[tuple[Floats, Floats]] = []
+
+    def run(self) -> None:
+        differences, start = self._differences, self._start
+        with contextlib.suppress(Stalled):
+            differences.gradient(start.x)
+            self._note_iterate(start.x)
+            if not start.is_cold:
+                self._first_inverse = self._inverse_hessian_from_shape()
+            optimize.minimize(
+                differences.value,
+                start.x,
+                jac=differences.gradient,
+                method="BFGS",
+                callback=self._note_iterate,
+                options={
+                    "gtol": self._settings.gtol,
+                    "maxiter": math.inf,
+                    "hess_inv0": None if start.is_cold else self._first_inverse,
+                },
+            )
+
+    def model(self) -> Model | None:
+        """scipy gives up its inverse Hessian only when it ends by itself, so the updates are replayed."""
+        if len(self._path) < 2:
+            return None if self._start.is_cold else Model(self._start.step, self._start.shape)
+        inverse = self._first_inverse
+        steps = []
+        for (x, gradient), (next_x, next_gradient) in pairwise(self._path):
+            step, change = next_x - x, next_gradient - gradient
+            steps.append(step)
+            if (curvature := step @ change) > 0:
+                projection = np.eye(len(x)) - np.outer(step, change) / curvature
+                inverse = projection @ inverse @ projection.T + np.outer(step, step) / curvature
+        last = np.array(steps[-2:])
+        if not self._settings.calibrated:
+            return Model(float(np.linalg.norm(last, axis=1).mean()), 0.1 * inverse)
+        if not np.isfinite(inverse).all():
+            return None
+        lengths = np.sqrt(np.abs(np.sum(last @ np.linalg.pinv(inverse, hermitian=True) * last, axis=1)))
+        return Model(float(lengths.mean()) / math.sqrt(len(inverse)), inverse)
+
+    def _note_iterate(self, x: Floats) -> None:
+        self._path.append((x, self._differences.latest_gradient))
+
+    def _inverse_hessian_from_shape(self) -> Floats:
+        start, differences = self._start, self._differences
+        directions, deviations = start.axes()
+        inverse: Floats = (directions * deviations**2) @ directions.T
+        # scipy wants it exactly symmetric.
+        inverse = (inverse + inverse.T) / 2
+        if not self._settings.calibrated:
+            return inverse * (np.trace(start.shape) / np.trace(inverse))
+        gradient = differences.latest_gradient
+        slope = math.sqrt(abs(gradient @ inverse @ gradient))
+        if not 0 < slope < math.inf:
+            raise Stalled
+        # A parabola through a point one standard deviation downhill.
+        rise = differences.value(start.x - inverse @ gradient / slope) - start.value
+        curvature = 2 * (rise + slope)
+        return inverse / (curvature if 0.01 * slope < curvature < math.inf else slope)

@@ -1,0 +1,97 @@
+"""CMA-ES, on modcma's C++ back end."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from modcma import c_maes
+
+from dynas_bounds.live.handover import BOUND, Handover, Model
+from dynas_bounds.live.objective import Objective
+from dynas_bounds.runs import Floats
+
+# modcma has one random generator a process, so threads must take turns with it.
+_GENERATOR_LOCK = threading.RLock()
+
+
+def default_population(dim: int) -> int:
+    """modcma's population size.
+
+    >>> default_population(5)
+    8
+    """
+    return int(c_maes.Settings(dim).lambda0)
+
+
+class _Memory(NamedTuple):
+    """What step size and shape leave out. modcma's own state can be neither copied nor pickled."""
+
+    mean: Floats
+    shape_path: Floats
+    step_path: Floats
+    generation: int
+    population: int
+
+
+@dataclass(frozen=True)
+class Cmaes:
+    """CMA-ES with saturating bounds.
+
+    With `takes_shape` it starts from the hand-over's whole model, and carries on where a CMA-ES left off.
+    Without, it takes only the best point and the step size. `active` also learns from the worst points.
+    """
+
+    takes_shape: bool = True
+    active: bool = True
+    population: int | None = None
+
+    def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
+        with _GENERATOR_LOCK:
+            c_maes.utils.set_seed(int(rng.integers(2**31)))
+            strategy = c_maes.ModularCMAES(self._parameters(start))
+            state = strategy.p
+            objective.describe(lambda: _model(state))
+            while strategy.step(objective):
+                values = state.pop.f
+                if values[-1] - values[0] <= objective.resolution:
+                    return
+
+    def _parameters(self, start: Handover) -> Any:
+        if not self.takes_shape or start.is_cold:
+            return self._spherical(start.x, start.step, self.population)
+        directions, deviations = start.axes()
+        # The longest axis gets length 1, which is what modcma's stopping rules assume.
+        step = deviations[-1]
+        memory = start.memory
+        if isinstance(memory, _Memory):
+            state = self._spherical(memory.mean, step, memory.population)
+            state.adaptation.pc = memory.shape_path * start.step / step
+            state.adaptation.ps = memory.step_path
+            state.stats.t = memory.generation
+            state.criteria.reset(state)
+        else:
+            state = self._spherical(start.x, step, self.population)
+        state.adaptation.C = (directions * (deviations / step) ** 2) @ directions.T
+        # Sampling reads the decomposition, not C.
+        state.adaptation.perform_eigendecomposition(state.settings)
+        return state
+
+    def _spherical(self, mean: Floats, step: float, population: int | None) -> Any:
+        modules = c_maes.Modules()
+        modules.active = self.active
+        modules.bound_correction = c_maes.options.CorrectionMethod.SATURATE
+        modules.restart_strategy = c_maes.options.RestartStrategy.STOP
+        x0 = np.clip(mean, -BOUND, BOUND)
+        # The objective keeps the budget.
+        settings = c_maes.Settings(len(x0), modules, budget=2**62, sigma0=step, lambda0=population, x0=x0)
+        return c_maes.Parameters(settings)
+
+
+def _model(state: Any) -> Model:
+    # modcma's arrays are live views, hence the copies.
+    adaptation = state.adaptation
+    memory = _Memory(
+        adaptation.m.copy(), adaptation.pc.copy(), adaptation.ps.copy(), state.stats.t, state.lamb
+    )
+    return Model(state.mutation.sigma, adaptation.C.copy(), memory)

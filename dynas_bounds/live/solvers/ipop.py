@@ -1,0 +1,21 @@
+"""IPOP-CMA-ES."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dynas_bounds.live.handover import Handover
+from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.solvers.cmaes import Cmaes, default_population
+
+
+@dataclass(frozen=True)
+class Ipop:
+    """CMA-ES that restarts at random with twice the population, up to `doublings` times."""
+
+    doublings: int = 9
+
+    def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
+        for doubling in range(self.doublings + 1):
+            Cmaes(population=default_population(objective.dim) * 2**doubling)(objective, start, rng)
+            start = Handover.random(objective.dim, rng)
