@@ -20,7 +20,7 @@ _PLAIN_BFGS = Bfgs(calibrated=False, patience=math.inf, gtol=1e-10)
 
 PAPER: Portfolio = {
     "BFGS": _PLAIN_BFGS,
-    "CMA-ES": Cmaes(takes_shape=False, active=False),
+    "CMA-ES": Cmaes(takes_shape=False),
     "DE": DifferentialEvolution(radius=0.1),
     "MLSL": Mlsl(local=_PLAIN_BFGS, takes_start=False),
     "PSO": ParticleSwarm(radius=0.1, cooling=math.inf),

@@ -13,6 +13,9 @@ from dynas_bounds.live.objective import Objective, Stalled
 from dynas_bounds.live.solvers.gradient import Differences
 from dynas_bounds.runs import Floats
 
+STEP_SHARE = 0.2
+"""BFGS converges fast, so the way still to go is a fraction of its last steps."""
+
 
 @dataclass(frozen=True)
 class Bfgs:
@@ -89,7 +92,7 @@ class Descent:
         if not np.isfinite(inverse).all():
             return None
         lengths = np.sqrt(np.abs(np.sum(last @ np.linalg.pinv(inverse, hermitian=True) * last, axis=1)))
-        return Model(float(lengths.mean()) / math.sqrt(len(inverse)), inverse)
+        return Model(STEP_SHARE * float(lengths.mean()) / math.sqrt(len(inverse)), inverse)
 
     def _note_iterate(self, x: Floats) -> None:
         self._path.append((x, self._differences.latest_gradient))

@@ -39,11 +39,10 @@ class Cmaes:
     """CMA-ES with saturating bounds.
 
     With `takes_shape` it starts from the hand-over's whole model, and carries on where a CMA-ES left off.
-    Without, it takes only the best point and the step size. `active` also learns from the worst points.
+    Without, it takes only the best point and the step size.
     """
 
     takes_shape: bool = True
-    active: bool = True
     population: int | None = None
 
     def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
@@ -79,7 +78,7 @@ class Cmaes:
 
     def _spherical(self, mean: Floats, step: float, population: int | None) -> Any:
         modules = c_maes.Modules()
-        modules.active = self.active
+        # Not modcma's active update: at a bound it makes C indefinite, which ends the run.
         modules.bound_correction = c_maes.options.CorrectionMethod.SATURATE
         modules.restart_strategy = c_maes.options.RestartStrategy.STOP
         x0 = np.clip(mean, -BOUND, BOUND)

@@ -59,7 +59,7 @@ class _Sample:
     def __init__(self, dim: int) -> None:
         self.points: Floats = np.empty((0, dim))
         self._values: Floats = np.empty(0)
-        self._gap: Floats = np.empty(0)  # NaN until the point first counts as good; 0 once descended from.
+        self._gap: Floats = np.empty(0)  # NaN until the point counts as good; 0 once descended from.
 
     def add(self, points: Floats, values: Floats) -> None:
         self.points = np.concatenate([self.points, points])
