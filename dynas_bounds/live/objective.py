@@ -82,6 +82,7 @@ class Objective:
         self._function = function
         self._target = target
         self._solved = False
+        self._next_check: float = 0
         self._improvements: list[tuple[int, float]] = []
         kept = None if keep_all else RECENT_PER_DIM * dim
         self._points: deque[Floats] = deque(maxlen=kept)
@@ -161,7 +162,8 @@ class Objective:
         lower, upper = self.box
         share = (np.clip(x, -BOUND, BOUND) + BOUND) / (2 * BOUND)
         # Clipped again, because rounding can put the sum just outside.
-        return np.clip((1 - share) * lower + share * upper, lower, upper)
+        inside: Floats = np.clip((1 - share) * lower + share * upper, lower, upper)
+        return inside
 
     def _progress(self) -> tuple[Ints, Floats]:
         rows = np.array(self._improvements).reshape(-1, 2)
@@ -205,7 +207,7 @@ class Objective:
 
     def _set_next_check(self) -> None:
         """Every reason to stop shares one comparison, which keeps an evaluation cheap."""
-        self._next_check: float = 0 if self._solved else min(self._end, self._until.evaluations)
+        self._next_check = 0 if self._solved else min(self._end, self._until.evaluations)
         if self._until.level is not None:
             self._next_check = min(self._next_check, self.evaluations + self.dim + 1)
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
-from dynas_bounds.store import Algorithm, Store
 from pydantic import Field, ValidationInfo, field_validator
 
+from dynas_bounds import tables
 from dynas_bounds.errors import UsageError
-from dynas_bounds.live.bbob import bbob_objective, generator
+from dynas_bounds.live.bbob import FINAL_TARGET, bbob_objective, generator
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.experiment import Count, Experiment, Several, one_of, spelled
 from dynas_bounds.live.objective import Objective
@@ -18,6 +18,8 @@ from dynas_bounds.live.portfolios import PORTFOLIOS, Portfolio
 from dynas_bounds.live.provenance import NamedSolver, library_versions
 from dynas_bounds.live.turns import run_with_restarts
 from dynas_bounds.runs import Runs
+from dynas_bounds.store import Algorithm, Store
+from dynas_bounds.study import Study
 
 Strategy = Callable[[Objective, np.random.Generator], None]
 """Whatever takes an objective to the end of its run: a solver with restarts, a switch, a selector."""
@@ -50,6 +52,11 @@ class RecordExperiment(Experiment):
         if taken := sorted(name for name in own if name.casefold() in map(str.casefold, portfolio)):
             raise UsageError(f"The portfolio already has a solver named {taken[0]}. Give yours another name.")
         return tuple(NamedSolver.of(name, solver) for name, solver in {**chosen, **own}.items())
+
+    def settings_of(self, solver: NamedSolver) -> dict[str, Any]:
+        """All that a solver's runs in any one cell depend on, to be stored with them."""
+        shared = self.model_dump(mode="json", include={"portfolio", "instances", "budget", "budgets", "seed"})
+        return {**shared, "solver": solver.fingerprint, "versions": library_versions()}
 
     def cell(self, function: int, dim: int) -> "Cell":
         return Cell(function, dim, self.budgets.get(dim, self.budget) * dim, self.seed)
@@ -130,18 +137,18 @@ def record(
     records = run_solvers(experiment, solvers, executor)
     store = Store(executor.home)
     for solver in solvers:
-        settings = {
-            **experiment.model_dump(
-                mode="json", include={"portfolio", "instances", "budget", "budgets", "seed"}
-            ),
-            "solver": solver.fingerprint,
-            "versions": library_versions(),
-        }
+        settings = experiment.settings_of(solver)
         runs = _with_earlier_cells(records[solver.name], store.get(solver.name, "live"), settings, warn)
         store.put(
             Algorithm(name=solver.name, source="live", data=runs, origin="", settings=settings), replace=True
         )
     return records
+
+
+def final_erts(records: Mapping[str, Runs]) -> pl.DataFrame:
+    """Each solver's ERT and successes at the final target, one row a solver and cell."""
+    table = tables.ert(Study.of(records))
+    return table.filter(table["target"] == FINAL_TARGET).drop("year")
 
 
 def _with_earlier_cells(

@@ -104,12 +104,12 @@ class Descent:
         # scipy wants it exactly symmetric.
         inverse = (inverse + inverse.T) / 2
         if not self._settings.calibrated:
-            return inverse * (np.trace(start.shape) / np.trace(inverse))
+            return inverse * float(np.trace(start.shape) / np.trace(inverse))
         gradient = differences.latest_gradient
         slope = math.sqrt(abs(gradient @ inverse @ gradient))
         if not 0 < slope < math.inf:
             raise Stalled
         # A parabola through a point one standard deviation downhill.
         rise = differences.value(start.x - inverse @ gradient / slope) - start.value
-        curvature = 2 * (rise + slope)
+        curvature: float = 2 * (rise + slope)
         return inverse / (curvature if 0.01 * slope < curvature < math.inf else slope)

@@ -67,7 +67,7 @@ class _Sample:
         self._gap = np.concatenate([self._gap, np.full(len(values), np.nan)])
 
     def take_isolated(self, kept_share: float) -> Ints:
-        """The good points, best first, with no better one within the critical distance. Each is given once."""
+        """The good points, best first, with no better one within the critical distance; each only once."""
         values, gap = self._values, self._gap
         kept = math.ceil(kept_share * len(values))
         good = np.flatnonzero(values <= np.partition(values, kept - 1)[kept - 1])

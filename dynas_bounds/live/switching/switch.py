@@ -11,7 +11,7 @@ from dynas_bounds.live.turns import run_with_restarts, take_turn
 
 TRIGGERS = ("target", "evaluations", "stall")
 ORACLE = "target"
-ON_STALL = ("first", "resume", "random", "best")
+ON_STALL = ("first", "resume", "best", "random")
 
 
 @dataclass(frozen=True)

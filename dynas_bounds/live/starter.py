@@ -1,0 +1,33 @@
+"""Regenerates the starter data: `python -m dynas_bounds.live.starter live/record.toml`."""
+
+import sys
+from pathlib import Path
+
+from dynas_bounds.live.executor import Executor
+from dynas_bounds.live.record import RecordExperiment, run_solvers
+from dynas_bounds.store import STARTER_HOME, Algorithm, Store
+
+
+def write_starter(experiment: RecordExperiment, executor: Executor, folder: Path = STARTER_HOME) -> None:
+    """Make `folder` a store of just this experiment's records. The checkpoints go to the executor's store."""
+    solvers = experiment.named_solvers()
+    records = run_solvers(experiment, solvers, executor)
+    algorithms = [
+        Algorithm(
+            name=solver.name,
+            source="starter",
+            data=records[solver.name],
+            settings=experiment.settings_of(solver),
+        )
+        for solver in solvers
+    ]
+    store = Store(folder)
+    store.put_all(algorithms, replace=True)
+    store.delete([entry.path for entry in store.entries() if entry.name not in records])
+    (folder / "write.lock").unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    write_starter(RecordExperiment.load(sys.argv[1]), Executor())

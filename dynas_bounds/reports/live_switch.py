@@ -1,0 +1,162 @@
+"""The report's section on real switches. It reads stored results, and needs none of the `live` extra."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from dynas_bounds.formats import readable
+from dynas_bounds.live.results import load_results
+from dynas_bounds.live.switching.scoring import tally, trigger_label
+from dynas_bounds.reports.parts import Chart, Section, Spec, Table
+from dynas_bounds.reports.style import MUTED, PALETTE, plain
+
+_MARKS = {
+    "target": {"color": PALETTE[0], "symbol": "circle"},
+    "evaluations": {"color": PALETTE[1], "symbol": "square-open"},
+    "stall": {"color": PALETTE[2], "symbol": "diamond-open"},
+}
+_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+_GUIDE = {"color": MUTED, "width": 1, "dash": "dot"}
+
+
+def _hover(row: dict[str, Any]) -> str:
+    number = {name: readable(value) for name, value in row.items() if isinstance(value, float)}
+    return (
+        f"f{row['function']} in {row['dim']}-D<br>"
+        f"{plain(row['a1'])} → {plain(row['a2'])} at {number['split']}<br>"
+        f"predicted {number['predicted']}, achieved {number['achieved']}<br>"
+        f"static {plain(row['static_solver'])}: {number['static']}<br>"
+        f"speed-up {number['speedup']} ({number['low']} to {number['high']})"
+    )
+
+
+def _markers(rows: pl.DataFrame, x: pl.Series, y: pl.Series) -> Spec:
+    """The rows of one trigger."""
+    trigger, oracle = rows["trigger"][0], rows["oracle"][0]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": trigger_label(trigger, oracle),
+        "x": x.to_list(),
+        "y": y.to_list(),
+        "marker": {**_MARKS[trigger], "size": 7},
+        "text": [_hover(row) for row in rows.iter_rows(named=True)],
+        "hoverinfo": "text",
+    }
+
+
+def _drawable(table: pl.DataFrame, *columns: str) -> tuple[pl.DataFrame, str]:
+    """The switches that fit on logarithmic axes, and a sentence about the others."""
+    switched = table.filter(pl.col("split").is_not_null())
+    shown = switched.filter(pl.col(name).is_finite() for name in columns)
+    hidden = len(switched) - len(shown)
+    return (
+        shown,
+        f" Not drawn, for an infinite ERT or T: {hidden} of {len(switched)} switches." if hidden else "",
+    )
+
+
+def predicted_against_achieved(table: pl.DataFrame) -> Chart:
+    """T from the records against the ERT of the real switch, for a table from `live.switch`."""
+    shown, hidden = _drawable(table, "predicted", "achieved")
+    traces = [_markers(rows, rows["predicted"], rows["achieved"]) for rows in shown.partition_by("trigger")]
+    values = [*shown["predicted"], *shown["achieved"]]
+    ends = [min(values, default=1), max(values, default=10)]
+    diagonal = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": _GUIDE, "hoverinfo": "skip"}
+    return Chart(
+        "Predicted against achieved",
+        "Each mark is a cell's switch. Above the dotted line, switching cost more than the records predict. "
+        f"Below it, the hand-over gave A2 a better start than A2 finds alone.{hidden}",
+        [{**diagonal, "name": "as predicted"}, *traces],
+        {
+            "height": 480,
+            "legend": _LEGEND,
+            "xaxis": {"type": "log", "dtick": 1, "title": {"text": "Predicted T (evaluations)"}},
+            "yaxis": {"type": "log", "dtick": 1, "title": {"text": "Achieved ERT (evaluations)"}},
+        },
+        shown,
+    )
+
+
+def achieved_speedups(table: pl.DataFrame) -> Chart:
+    """Each switch's speed-up over the static solver with its interval, for the rows of one dimension."""
+    shown, hidden = _drawable(table, "achieved", "static")
+    traces = []
+    for rows in shown.partition_by("trigger"):
+        place = rows["function"] + 0.22 * (list(_MARKS).index(rows["trigger"][0]) - 1)
+        # An interval may reach 0 or infinity, which a logarithmic axis cannot show.
+        bars = {
+            "array": (rows["high"].clip(upper_bound=1e6) - rows["speedup"]).to_list(),
+            "arrayminus": (rows["speedup"] - rows["low"].clip(lower_bound=1e-6)).to_list(),
+            "color": _MARKS[rows["trigger"][0]]["color"],
+        }
+        traces.append(
+            {**_markers(rows, place, rows["speedup"]), "error_y": {**bars, "thickness": 1, "width": 0}}
+        )
+    functions = table["function"].unique().sort().to_list()
+    speedups = [1.0, *shown["speedup"]]
+    return Chart(
+        f"Achieved speed-up in {table['dim'][0]}-D",
+        "Static ERT over the switch's ERT on the same fresh instances and seeds, with the 95% interval. "
+        f"A function has no mark where no switch beat the static solver on training.{hidden}",
+        traces,
+        {
+            "height": 380,
+            "showlegend": True,
+            "legend": _LEGEND,
+            "shapes": [{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "line": _GUIDE}],
+            "xaxis": {
+                "title": {"text": "Function"},
+                "tickvals": functions,
+                "range": [functions[0] - 0.6, functions[-1] + 0.6],
+            },
+            "yaxis": {
+                "type": "log",
+                "title": {"text": "Speed-up"},
+                "tickvals": [0.01, 0.03, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 300, 1000],
+                "range": [math.log10(min(speedups) / 2), math.log10(max(speedups) * 2)],
+            },
+        },
+        shown,
+    )
+
+
+def section(home: Path, dims: Sequence[int]) -> Section | None:
+    """The latest `live switch` results in these dimensions, or None if there are none."""
+    tables = [result.table for result in load_results(home, "switch", dims).values()]
+    if not tables:
+        return None
+    table = pl.concat(tables)
+    counts = {
+        "trigger": "Trigger",
+        "oracle": "Needs the optimum",
+        "cells": "Cells",
+        "switched": "Switched",
+        "won": "Won",
+        "clearly_won": "Clearly won",
+        "lost": "Lost",
+        "clearly_lost": "Clearly lost",
+        "mean_speedup": "Mean speed-up",
+    }
+    return Section(
+        "real-switches",
+        "Real switches",
+        [
+            "The bound assumes that a switch is free. Here the solvers really switch, with a warm start. "
+            "The switch and the static solver were chosen on training instances and scored on fresh ones. "
+            "The trigger “target” is an oracle, since it needs the optimum; the others do not.",
+            Table(
+                "Cells won and lost",
+                "“Clearly” means that the 95% interval excludes 1. The mean is geometric, over the cells "
+                "that both sides solve.",
+                tally(table),
+                counts,
+            ),
+            predicted_against_achieved(table),
+            *map(achieved_speedups, tables),
+            Table("Every switch", "One row a cell and trigger.", table, folded=True),
+        ],
+    )
