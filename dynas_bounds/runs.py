@@ -85,6 +85,9 @@ class _Rows:
     def concat(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
+    def in_dim(self, dim: int) -> Self:
+        return self[np.flatnonzero(self.dim == dim)]
+
     def sorted_by_cell(self) -> Self:
         """The rows by dimension, then function; the order within a cell is kept."""
         return self[np.lexsort((self.function, self.dim))]
@@ -118,3 +121,17 @@ class Curves(_Rows):
     runs: Ints
     ert: Floats
     successes: Ints
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong with a part of a data set, and what was done about it."""
+
+    file: str
+    line: int | None
+    reason: str
+    function: int | None = None
+    dim: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.reason}"

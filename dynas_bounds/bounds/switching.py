@@ -1,0 +1,106 @@
+"""The single switch: T(A1, A2, τ) = ERT(A1, τ) + ERT(A2, φ) − ERT(A2, τ).
+
+Each function takes usable ERTs (see `Rules.usable`): algorithm × target, φ last, infinite where an algorithm
+may not be used. T is a term in A1 plus a term in A2, so all but `pair_costs` cost algorithms × targets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dynas_bounds.runs import Bools, Floats, Ints
+
+TIE = 1e-12
+NO_SWITCH = -1
+
+
+class Triple(NamedTuple):
+    """Indices of A1, A2 and τ (`NO_SWITCH` for none), and their T."""
+
+    a1: int
+    a2: int
+    split: int
+    cost: float
+
+
+def at_most(cost: Floats | float, limit: Floats | float) -> Bools:
+    """cost ≤ limit, where a difference of 1e-12 relative is a tie."""
+    return np.less_equal(cost, limit * (1 + TIE))
+
+
+def first_best(costs: Floats) -> Ints:
+    """Along the last axis, the first index that ties with the lowest cost."""
+    return np.asarray(at_most(costs, costs.min(-1, keepdims=True)).argmax(-1))
+
+
+def between(start: Floats, end: Floats) -> Floats:
+    """What it costs to get from one ERT to a later one; infinite where either is."""
+    with np.errstate(invalid="ignore"):
+        return np.where(np.isfinite(start), end - start, np.inf)
+
+
+def remaining(ert: Floats) -> Floats:
+    """A2's term of T at each τ: ERT(φ) − ERT(τ)."""
+    return between(ert, ert[..., -1:])
+
+
+def best_switch(head: Floats, tail: Floats) -> tuple[Ints, Ints, Ints, Floats]:
+    """Starter, finisher, target and cost of the lowest head + tail; on ties the earliest target, then order.
+
+    Both are (…, algorithm, target); leading axes are independent problems.
+    """
+    best_head, best_tail = head.min(-2), tail.min(-2)
+    split = first_best(best_head + best_tail)
+    at_split = split[..., None, None]
+    heads, tails = (np.take_along_axis(term, at_split, -1)[..., 0] for term in (head, tail))
+    a1 = first_best(heads + tails.min(-1, keepdims=True))
+    chosen_head = np.take_along_axis(heads, a1[..., None], -1)
+    a2 = first_best(chosen_head + tails)
+    return a1, a2, split, (chosen_head + np.take_along_axis(tails, a2[..., None], -1))[..., 0]
+
+
+def vbs_dyn(ert: Floats, *, finishers: Bools | None = None) -> Triple:
+    """The triple with the lowest T. On ties: no switch, then the earliest τ, then the first algorithms.
+
+    `finishers` limits who may be A2.
+
+    >>> vbs_dyn(np.array([[1.0, 10.0, 100.0], [30.0, 40.0, 60.0]]))
+    Triple(a1=0, a2=1, split=1, cost=30.0)
+    """
+    tail = remaining(ert) if finishers is None else np.where(finishers[:, None], remaining(ert), np.inf)
+    a1, a2, split, cost = best_switch(ert, tail)
+    static = int(first_best(ert[:, -1]))
+    if at_most(ert[static, -1], cost):
+        return Triple(static, static, NO_SWITCH, float(ert[static, -1]))
+    return Triple(int(a1), int(a2), int(split), float(cost))
+
+
+def guarded_cost(ert: Floats) -> float:
+    """The lowest T where A2 alone is within twice the ERT of VBS_static."""
+    return vbs_dyn(ert, finishers=at_most(ert[:, -1], 2 * ert[:, -1].min())).cost
+
+
+def role_costs(ert: Floats) -> tuple[Floats, Floats, Floats]:
+    """The lowest T with each algorithm as A1, with each as A2, and with each τ.
+
+    Over the T of VBS_dyn, the first two are I1 and I2.
+    """
+    tail = remaining(ert)
+    best_head, best_tail = ert.min(0), tail.min(0)
+    return (ert + best_tail).min(1), (best_head + tail).min(1), best_head + best_tail
+
+
+def pair_costs(head: Floats, tail: Floats) -> Floats:
+    """The lowest T of every A1 (rows) with every A2 (columns), in memory for the result alone."""
+    costs = np.full((len(head), len(tail)), np.inf)
+    for first, second in zip(head.T.copy(), tail.T.copy(), strict=True):
+        if np.isfinite(second).any():
+            np.minimum(costs, first[:, None] + second, out=costs)
+    return costs
+
+
+def pair_splits(head: Floats, tail: Floats) -> tuple[Ints, Floats]:
+    """The earliest best τ of every pair, and its T. Memory is rows × columns × targets."""
+    costs = head[:, None, :] + tail
+    split = first_best(costs)
+    return split, np.take_along_axis(costs, split[..., None], -1)[..., 0]

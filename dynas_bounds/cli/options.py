@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Home = Annotated[
+    Path | None,
+    typer.Option(
+        "--home", metavar="FOLDER", help="The store. Default: $DYNAS_BOUNDS_HOME, or your data folder."
+    ),
+]
+Dims = Annotated[
+    list[int] | None, typer.Option("--dim", metavar="D", min=1, help="A dimension; repeat for more.")
+]
+Functions = Annotated[
+    str | None, typer.Option("--functions", metavar="IDS", help="BBOB functions, as in 1-5,8. Default: all.")
+]
+Format = Annotated[
+    Literal["text", "csv", "json", "parquet", "latex", "markdown"] | None,
+    typer.Option("--format", case_sensitive=False, help="Default: by the suffix of --out, or text."),
+]
+Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write to this file.")]
+UntilYear = Annotated[
+    int | None,
+    typer.Option("--until-year", metavar="YEAR", help="Leave out later entries; undated ones stay."),
+]

@@ -1,0 +1,58 @@
+"""Results go to standard output; progress and notes go to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dynas_bounds.errors import UsageError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+SECONDS_BETWEEN_LOG_LINES = 10
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def emit(table: "pl.DataFrame | Iterable[pl.DataFrame]", format: str | None, out: Path | None) -> None:
+    from dynas_bounds.formats import write_frames, write_table
+
+    if out is not None:
+        write_table(table, out, format=format)
+        note(f"Wrote {out}")
+    elif format == "parquet" and sys.stdout.isatty():
+        raise UsageError("Parquet is not for the terminal. Add --out FILE.")
+    else:
+        sys.stdout.flush()
+        write_frames(table, sys.stdout.buffer, format or "text")
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[float, float], None]]:
+    """Yields `update(done, total)`: a bar on a terminal, and a line now and then in a log."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            task = bar.add_task(escape(description), total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    last = time.monotonic()
+
+    def log(done: float, total: float) -> None:
+        nonlocal last
+        if time.monotonic() - last >= SECONDS_BETWEEN_LOG_LINES and total:
+            last = time.monotonic()
+            note(f"{description}: {done / total:.0%}")
+
+    yield log

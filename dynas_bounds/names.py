@@ -1,0 +1,84 @@
+"""Algorithm names: cleaning them, matching patterns, and portfolio files."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+
+from dynas_bounds.errors import DynasError, UsageError, suggest
+from dynas_bounds.files import StrPath, read_text
+
+FORMULA_START = r"^('*[=+\-@])"
+"""Text that a spreadsheet would run. In a CSV file it gets an apostrophe in front."""
+
+
+def clean_name(name: str) -> str:
+    """One spelling of a name, whichever system wrote it, on one line and without control characters.
+
+    >>> clean_name(" my\\tsolver\\n")
+    'my solver'
+    """
+    text = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ufeff\u200b]", " ", text).split())
+
+
+def unguard(cell: str) -> str:
+    """A name from a CSV cell, less the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and re.match(FORMULA_START, cell) else cell
+
+
+def matching(pattern: str, names: Collection[str], *, loose: bool = True) -> list[str]:
+    """The names that a pattern means: the exact name, else a wildcard match in any letter case.
+
+    Where `loose`, a plain word that is no whole name matches every name that contains it.
+
+    >>> matching("bfgs", ["BFGS", "L-BFGS"]), matching("bfgs", ["BFGS-2009", "L-BFGS", "PSO"])
+    (['BFGS'], ['BFGS-2009', 'L-BFGS'])
+    """
+    pattern = clean_name(pattern)
+    if pattern in names:
+        return [pattern]
+    folded = pattern.casefold()
+    whole = [name for name in names if name.casefold() == folded or fnmatchcase(name.casefold(), folded)]
+    return whole or [name for name in names if loose and folded and folded in name.casefold()]
+
+
+def resolve(patterns: Iterable[str], names: Collection[str], *, loose: bool = True) -> set[str]:
+    """The names that any of the patterns means. A pattern that matches nothing is an error."""
+    found: set[str] = set()
+    for pattern in patterns:
+        matches = matching(pattern, names, loose=loose)
+        if not matches:
+            raise UsageError(f"No algorithm matches '{pattern}'.{suggest(pattern, names)}")
+        found.update(matches)
+    return found
+
+
+def read_portfolio(path: StrPath, names: Collection[str]) -> set[str]:
+    """The names that a portfolio file lists: one name or wildcard pattern a line, with `#` for comments.
+
+    A spreadsheet's quotes, empty columns and an `algorithm` heading, with any title above it, do no harm.
+    """
+    lines = [clean_name(line) for line in read_text(path).splitlines()]
+    patterns = [line if line in names else _first_cell(line) for line in lines]
+    headings = [
+        i for i, text in enumerate(patterns) if text.casefold() in ("algorithm", "algorithms", "name")
+    ]
+    start = headings[0] + 1 if headings and patterns[headings[0]] not in names else 0
+    found: set[str] = set()
+    for number, pattern in enumerate(patterns[start:], start + 1):
+        try:
+            found |= resolve([pattern] if pattern else [], names, loose=False)
+        except UsageError as error:
+            raise DynasError(f"{path}, line {number}: {error}") from None
+    if not found:
+        raise DynasError(f"The portfolio file {path} names no algorithm. Give one name a line.")
+    return found
+
+
+def _first_cell(line: str) -> str:
+    line = re.sub(r"(^|\s)#.*", "", line).strip(",; ")
+    if line.startswith('"'):
+        line = next(csv.reader([line[:1000]]))[0]
+    return "" if line.startswith("#") else unguard(line.strip())

@@ -1,0 +1,246 @@
+"""The store: one self-contained Parquet file an algorithm. docs/store.md gives the format."""
+
+import hashlib
+import io
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import platformdirs
+import polars as pl
+from filelock import FileLock
+from isal.isal_zlib import crc32
+
+from dynas_bounds.bounds.ert import ert_curves
+from dynas_bounds.errors import DynasError
+from dynas_bounds.files import StrPath, write_atomically
+from dynas_bounds.runs import TARGETS, Curves, Problem, Runs
+
+FORMAT = 1
+STARTER_HOME = Path(__file__).parent / "starter"
+
+Outcome = Literal["added", "unchanged", "replaced"]
+
+_KEY = "dynas-bounds"
+_SEAL = b"dynas-crc32:"
+_BLANK = b"00000000"
+_CURVE_COLUMNS = ["function", "dim", "runs", "ert", "successes"]
+_RUN_COLUMNS = ["instance", "length", "hits"]
+
+
+class DamagedFileError(DynasError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"The stored file {path} is damaged. Add, fetch or record its data again, or delete the file."
+        )
+
+
+def _check_format(version: int, path: Path) -> None:
+    if version > FORMAT:
+        raise DynasError(
+            f"{path} has store format {version}, but this release reads up to {FORMAT}. Upgrade dynas-bounds."
+        )
+
+
+def _seal_place(data: bytes) -> slice:
+    start = data.rfind(_SEAL) + len(_SEAL)
+    return slice(start, start + len(_BLANK))
+
+
+def _checksum(data: bytes) -> bytes:
+    """The CRC-32 of a file, less the place in its metadata where that checksum stands."""
+    place, view = _seal_place(data), memoryview(data)
+    return b"%08x" % crc32(view[place.stop :], crc32(view[: place.start]))
+
+
+def write_frame(path: Path, frame: pl.DataFrame, meta: Mapping[str, Any]) -> None:
+    """Write Parquet atomically, with the format version, `meta` and a checksum of the whole file."""
+    buffer = io.BytesIO()
+    metadata = {_KEY: json.dumps({"format": FORMAT, "meta": meta}), "seal": (_SEAL + _BLANK).decode()}
+    frame.write_parquet(buffer, metadata=metadata, statistics=False)
+    data = buffer.getvalue()
+    place = _seal_place(data)
+    write_atomically(path, data[: place.start] + _checksum(data) + data[place.stop :])
+
+
+def _read_verified(path: Path) -> tuple[bytes, dict[str, Any]]:
+    data = path.read_bytes()
+    try:
+        header = json.loads(pl.read_parquet_metadata(data)[_KEY])
+        _check_format(header["format"], path)
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        LookupError,
+        ValueError,
+    ) as error:
+        raise DamagedFileError(path) from error
+    if _checksum(data) != data[_seal_place(data)]:
+        raise DamagedFileError(path)
+    return data, header["meta"]
+
+
+def read_frame(path: Path) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """What `write_frame` wrote. A newer format or a damaged file is refused."""
+    data, meta = _read_verified(path)
+    return pl.read_parquet(data), meta
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Algorithm:
+    """An algorithm's data, with where it came from and what was wrong with it."""
+
+    name: str
+    source: str
+    data: Runs | Curves
+    year: int | None = None
+    origin: str = ""
+    sha256: str = ""
+    problems: Sequence[Problem] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def curves(self) -> Curves:
+        return ert_curves(self.data) if isinstance(self.data, Runs) else self.data.sorted_by_cell()
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A stored algorithm. `summary` holds its ERT curves; its runs are read on request."""
+
+    summary: Algorithm
+    has_runs: bool
+    path: Path
+    checksum: bytes
+
+    @property
+    def name(self) -> str:
+        return self.summary.name
+
+    def runs(self, dim: int | None = None) -> Runs:
+        data, _ = _read_verified(self.path)
+        if data[_seal_place(data)] != self.checksum:
+            raise DynasError(f"{self.name} was replaced in the store after it was loaded. Try again.")
+        cells = pl.read_parquet(data, columns=["function", "dim", "runs", *_RUN_COLUMNS])
+        if dim is not None:
+            cells = cells.filter(cells["dim"] == dim)
+        counts = cells["runs"].to_numpy()
+        function, dims = (cells[name].to_numpy().repeat(counts) for name in ("function", "dim"))
+        instance, length, hits = (cells[name].explode().to_numpy()[: len(dims)] for name in _RUN_COLUMNS)
+        return Runs(function, dims, instance, length, hits.reshape(-1, len(TARGETS)))
+
+    def load(self) -> Algorithm:
+        return replace(self.summary, data=self.runs()) if self.has_runs else self.summary
+
+
+def read_entry(path: Path) -> Entry:
+    data, meta = _read_verified(path)
+    cells = pl.read_parquet(data, columns=_CURVE_COLUMNS, parallel="none")
+    has_runs = meta.pop("has_runs")
+    meta["problems"] = [Problem(**problem) for problem in meta["problems"]]
+    summary = Algorithm(data=Curves(*(cells[name].to_numpy() for name in _CURVE_COLUMNS)), **meta)
+    return Entry(summary, has_runs, path, data[_seal_place(data)])
+
+
+def _cell_frame(algorithm: Algorithm) -> pl.DataFrame:
+    """One row a cell. The ERTs stand beside the runs because most commands need nothing else."""
+    curves = algorithm.curves()
+    frame = pl.DataFrame({name: getattr(curves, name) for name in _CURVE_COLUMNS})
+    if isinstance(algorithm.data, Curves):
+        return frame
+    runs = algorithm.data.sorted_by_cell()
+    rows = pl.DataFrame({name: getattr(runs, name) for name in _RUN_COLUMNS})
+    cell = pl.Series("cell", np.arange(len(curves)).repeat(curves.runs))
+    return frame.hstack(rows.group_by(cell, maintain_order=True).agg(_RUN_COLUMNS).drop("cell"))
+
+
+class Store:
+    """The data in `home`: by default `DYNAS_BOUNDS_HOME`, or else the user's data folder."""
+
+    def __init__(self, home: StrPath | None = None) -> None:
+        default = os.environ.get("DYNAS_BOUNDS_HOME") or platformdirs.user_data_dir("dynas-bounds", False)
+        self.home = Path(home or default).expanduser()
+        if self.home.is_file():
+            raise DynasError(f"The store must be a folder, but {self.home} is a file.")
+        self._marker = self.home / "FORMAT"
+        version = self._marker.read_bytes().strip() if self._marker.exists() else b"%d" % FORMAT
+        if not version.isdigit():
+            raise DamagedFileError(self._marker)
+        _check_format(int(version), self._marker)
+
+    def path_of(self, name: str, source: str = "own") -> Path:
+        """Live records have a folder of their own, so a solver may share a name with a user's data."""
+        # The hash keeps apart names that differ only in case or punctuation, on every file system.
+        stem = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:60]
+        folder = "algorithms" if source in ("archive", "own") else "solvers"
+        return self.home / folder / f"{stem}-{hashlib.sha256(name.encode()).hexdigest()[:12]}.parquet"
+
+    def entries(self, *, damaged: list[Path] | None = None) -> list[Entry]:
+        """Every stored algorithm, by name. A damaged file is an error, unless `damaged` collects it."""
+        entries = []
+        for path in [*self.home.glob("algorithms/[!.]*.parquet"), *self.home.glob("solvers/[!.]*.parquet")]:
+            try:
+                entries.append(read_entry(path))
+            except FileNotFoundError:
+                continue  # Another command has just removed it.
+            except DamagedFileError:
+                if damaged is None:
+                    raise
+                damaged.append(path)
+        return sorted(entries, key=lambda entry: entry.name)
+
+    def get(self, name: str, source: str = "own") -> Algorithm | None:
+        """The algorithm of that name, if it is stored and undamaged."""
+        try:
+            return read_entry(self.path_of(name, source)).load()
+        except (FileNotFoundError, DamagedFileError):
+            return None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        self.home.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.home / "write.lock"):
+            if not self._marker.exists():
+                write_atomically(self._marker, b"%d\n" % FORMAT)
+            yield
+
+    def put(self, algorithm: Algorithm, *, replace: bool = False) -> Outcome:
+        return self.put_all([algorithm], replace=replace)[0]
+
+    def put_all(self, algorithms: Sequence[Algorithm], *, replace: bool = False) -> list[Outcome]:
+        """Store the algorithms; none of them if one would overwrite other data without `replace`."""
+        with self._writing():
+            outcomes = [self._outcome(algorithm) for algorithm in algorithms]
+            clashes = [
+                a.name for a, outcome in zip(algorithms, outcomes, strict=True) if outcome == "replaced"
+            ]
+            if clashes and not replace:
+                raise DynasError(
+                    f"The store already holds other data under the name {', '.join(clashes[:5])}"
+                    f"{', …' if len(clashes) > 5 else ''}. Choose another --name, or overwrite with --replace."
+                )
+            for algorithm, outcome in zip(algorithms, outcomes, strict=True):
+                # The same data, added by hand, must not cost an archive entry its year and hash.
+                if outcome != "unchanged" or algorithm.source != "own" or replace:
+                    meta = {key: value for key, value in vars(algorithm).items() if key != "data"}
+                    meta["problems"] = [asdict(problem) for problem in algorithm.problems]
+                    meta["has_runs"] = isinstance(algorithm.data, Runs)
+                    write_frame(self.path_of(algorithm.name, algorithm.source), _cell_frame(algorithm), meta)
+        return outcomes
+
+    def _outcome(self, algorithm: Algorithm) -> Outcome:
+        stored = self.get(algorithm.name, algorithm.source)
+        if stored is None:
+            return "added"
+        return "unchanged" if _cell_frame(stored).equals(_cell_frame(algorithm)) else "replaced"
+
+    def delete(self, paths: Sequence[Path]) -> None:
+        with self._writing():
+            for path in paths:
+                path.unlink(missing_ok=True)

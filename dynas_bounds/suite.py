@@ -1,0 +1,58 @@
+"""The 24 noiseless BBOB functions."""
+
+import re
+
+from dynas_bounds.errors import UsageError
+
+FUNCTION_NAMES = {
+    1: "Sphere",
+    2: "Separable ellipsoid",
+    3: "Separable Rastrigin",
+    4: "Büche-Rastrigin",
+    5: "Linear slope",
+    6: "Attractive sector",
+    7: "Step ellipsoid",
+    8: "Rosenbrock",
+    9: "Rotated Rosenbrock",
+    10: "Rotated ellipsoid",
+    11: "Discus",
+    12: "Bent cigar",
+    13: "Sharp ridge",
+    14: "Different powers",
+    15: "Rotated Rastrigin",
+    16: "Weierstrass",
+    17: "Schaffers F7",
+    18: "Ill-conditioned Schaffers F7",
+    19: "Griewank-Rosenbrock",
+    20: "Schwefel",
+    21: "Gallagher 101 peaks",
+    22: "Gallagher 21 peaks",
+    23: "Katsuura",
+    24: "Lunacek bi-Rastrigin",
+}
+
+GROUPS = {
+    "Separable": range(1, 6),
+    "Moderate conditioning": range(6, 10),
+    "High conditioning": range(10, 15),
+    "Multimodal, structured": range(15, 20),
+    "Multimodal, weak structure": range(20, 25),
+}
+
+FUNCTION_GROUPS = {function: group for group, functions in GROUPS.items() for function in functions}
+
+
+def parse_functions(text: str) -> list[int]:
+    """The function ids in a list of numbers and ranges.
+
+    >>> parse_functions("1-3, f8")
+    [1, 2, 3, 8]
+    """
+    chosen: set[int] = set()
+    for part in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", text.strip(" ,"))):
+        match = re.fullmatch(r"f?(\d{1,2})(?:-f?(\d{1,2}))?", part, re.IGNORECASE)
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 1 <= first <= last <= len(FUNCTION_NAMES):
+            raise UsageError(f"'{part}' is no BBOB function. Give ids from 1 to 24, as in 1-5,8.")
+        chosen.update(range(first, last + 1))
+    return sorted(chosen)
