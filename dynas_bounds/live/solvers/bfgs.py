@@ -13,6 +13,9 @@ from dynas_bounds.live.objective import Objective, Stalled
 from dynas_bounds.live.solvers.gradient import Differences
 from dynas_bounds.runs import Floats
 
+NEAREST_TELLING = 1e-5
+"""Closer points, such as those of finite differences, show rounding in place of curvature."""
+
 STEP_SHARE = 0.2
 """BFGS converges fast, so the way still to go is a fraction of its last steps."""
 
@@ -24,10 +27,9 @@ class Bfgs:
     Plain, it takes the hand-over's shape as its inverse Hessian. It leaves a tenth of its own inverse Hessian
     as the shape, and the mean length of its last two steps as the step size.
 
-    `calibrated` fixes the scale in both directions, since a shape has none of its own: one extra evaluation
-    measures the curvature for the inverse Hessian that it takes, and the step size that it leaves is measured
-    in the metric of the shape. It also differentiates along the shape's axes. `patience` is as in
-    `Differences`.
+    A shape has no scale of its own, which `calibrated` supplies both ways: the recent points tell the
+    curvature for the inverse Hessian that it takes, and the step size that it leaves is measured in the
+    metric of the shape. It also differentiates along the shape's axes. `patience` is as in `Differences`.
     """
 
     calibrated: bool = True
@@ -98,18 +100,22 @@ class Descent:
         self._path.append((x, self._differences.latest_gradient))
 
     def _inverse_hessian_from_shape(self) -> Floats:
-        start, differences = self._start, self._differences
+        start = self._start
         directions, deviations = start.axes()
         inverse: Floats = (directions * deviations**2) @ directions.T
-        # scipy wants it exactly symmetric.
-        inverse = (inverse + inverse.T) / 2
-        if not self._settings.calibrated:
-            return inverse * float(np.trace(start.shape) / np.trace(inverse))
-        gradient = differences.latest_gradient
-        slope = math.sqrt(abs(gradient @ inverse @ gradient))
-        if not 0 < slope < math.inf:
+        scale = float(np.trace(start.shape) / np.trace(inverse))
+        if self._settings.calibrated:
+            offsets = start.points - start.x
+            rise = start.values - start.value - offsets @ self._differences.latest_gradient
+            curvatures = np.abs(2 * rise / np.sum((offsets @ directions / deviations) ** 2, axis=1))
+            telling = (np.linalg.norm(offsets, axis=1) > NEAREST_TELLING) & np.isfinite(np.log(curvatures))
+            if telling.any():
+                # Under a perfect shape all curvatures agree. The more they differ, the flatter the directions
+                # that it has missed, and BFGS mends too long a step far sooner than too short a one.
+                lowest = curvatures[telling].min()
+                scale = float(np.median(curvatures[telling]) / lowest / lowest)
+        inverse = inverse * scale
+        if not np.isfinite(inverse).all():
             raise Stalled
-        # A parabola through a point one standard deviation downhill.
-        rise = differences.value(start.x - inverse @ gradient / slope) - start.value
-        curvature: float = 2 * (rise + slope)
-        return inverse / (curvature if 0.01 * slope < curvature < math.inf else slope)
+        # scipy wants it exactly symmetric.
+        return (inverse + inverse.T) / 2
