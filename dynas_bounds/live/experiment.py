@@ -1,15 +1,16 @@
 """An experiment's settings, from a TOML file, from options, or from both."""
 
+import codecs
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from dynas_bounds.files import read_text
-from dynas_bounds.suite import FUNCTION_NAMES, parse_functions
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from dynas_bounds.errors import UsageError, suggest
+from dynas_bounds.files import read_text
+from dynas_bounds.suite import FUNCTION_NAMES, parse_functions
 
 _Item = TypeVar("_Item")
 
@@ -107,7 +108,9 @@ class Experiment(Settings):
         given = {name: value for name, value in options.items() if value is not None and value != []}
         if file is None:
             return cls(**given)
-        text = read_text(Path(file))
+        text = read_text(file)
+        if not text and Path(file).stat().st_size > len(codecs.BOM_UTF8):
+            raise UsageError(f"{file} is not a text file. An experiment file is TOML.")
         try:
             return cls(**cls._with_known_keys(tomllib.loads(text)) | given)
         except tomllib.TOMLDecodeError as error:

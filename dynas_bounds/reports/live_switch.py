@@ -48,6 +48,10 @@ def _markers(rows: pl.DataFrame, x: pl.Series, y: pl.Series) -> Spec:
     }
 
 
+def _by_trigger(table: pl.DataFrame) -> list[pl.DataFrame]:
+    return [rows for trigger in _MARKS if len(rows := table.filter(trigger=trigger))]
+
+
 def _drawable(table: pl.DataFrame, *columns: str) -> tuple[pl.DataFrame, str]:
     """The switches that fit on logarithmic axes, and a sentence about the others."""
     switched = table.filter(pl.col("split").is_not_null())
@@ -62,7 +66,7 @@ def _drawable(table: pl.DataFrame, *columns: str) -> tuple[pl.DataFrame, str]:
 def predicted_against_achieved(table: pl.DataFrame) -> Chart:
     """T from the records against the ERT of the real switch, for a table from `live.switch`."""
     shown, hidden = _drawable(table, "predicted", "achieved")
-    traces = [_markers(rows, rows["predicted"], rows["achieved"]) for rows in shown.partition_by("trigger")]
+    traces = [_markers(rows, rows["predicted"], rows["achieved"]) for rows in _by_trigger(shown)]
     values = [*shown["predicted"], *shown["achieved"]]
     ends = [min(values, default=1), max(values, default=10)]
     diagonal = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": _GUIDE, "hoverinfo": "skip"}
@@ -85,7 +89,7 @@ def achieved_speedups(table: pl.DataFrame) -> Chart:
     """Each switch's speed-up over the static solver with its interval, for the rows of one dimension."""
     shown, hidden = _drawable(table, "achieved", "static")
     traces = []
-    for rows in shown.partition_by("trigger"):
+    for rows in _by_trigger(shown):
         place = rows["function"] + 0.22 * (list(_MARKS).index(rows["trigger"][0]) - 1)
         # An interval may reach 0 or infinity, which a logarithmic axis cannot show.
         bars = {
