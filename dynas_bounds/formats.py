@@ -48,6 +48,12 @@ def readable(number: float) -> str:
 
 
 def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.List:
+        return pl.Series(
+            column.name,
+            [", ".join(as_text(items)) if items is not None else "" for items in column],
+            pl.String,
+        )
     if not column.dtype.is_float():
         return column.cast(pl.String).fill_null("")
     distinct = column.drop_nulls().unique()
@@ -57,8 +63,10 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def to_csv(frame: pl.DataFrame, *, header: bool = True) -> str:
     """CSV in which no name can be taken for a spreadsheet formula."""
-    text = pl.col(pl.String)
-    guarded = text.str.replace(FORMULA_START, "'$1").replace("", None)
+    frame = frame.with_columns(
+        pl.col(pl.List(pl.String), pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join("; ")
+    )
+    guarded = pl.col(pl.String).str.replace(FORMULA_START, "'$1").replace("", None)
     return frame.with_columns(guarded).write_csv(include_header=header)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
 from dynas_bounds.errors import DynasError, UsageError, suggest
-from dynas_bounds.files import StrPath, read_text
+from dynas_bounds.files import StrPath, read_text, write_atomically
 
 FORMULA_START = r"^('*[=+\-@])"
 """Text that a spreadsheet would run. In a CSV file it gets an apostrophe in front."""
@@ -61,7 +61,7 @@ def read_portfolio(path: StrPath, names: Collection[str]) -> set[str]:
     A spreadsheet's quotes, empty columns and an `algorithm` heading, with any title above it, do no harm.
     """
     lines = [clean_name(line) for line in read_text(path).splitlines()]
-    patterns = [line if line in names else _first_cell(line) for line in lines]
+    patterns = [unguard(line) if unguard(line) in names else _first_cell(line) for line in lines]
     headings = [
         i for i, text in enumerate(patterns) if text.casefold() in ("algorithm", "algorithms", "name")
     ]
@@ -75,6 +75,14 @@ def read_portfolio(path: StrPath, names: Collection[str]) -> set[str]:
     if not found:
         raise DynasError(f"The portfolio file {path} names no algorithm. Give one name a line.")
     return found
+
+
+def write_portfolio(names: Iterable[str], path: StrPath, *, comment: str = "") -> None:
+    """Save names as a file for `--portfolio`."""
+    lines = [f"# {clean_name(comment)}"] * bool(comment) + [
+        re.sub(FORMULA_START, r"'\1", name) for name in names
+    ]
+    write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
 
 
 def _first_cell(line: str) -> str:

@@ -79,7 +79,7 @@ class _Rows:
         return len(self.function)
 
     def __getitem__(self, rows: Bools | Ints | slice) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*[array[rows] for array in vars(self).values()])
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
@@ -87,6 +87,9 @@ class _Rows:
 
     def in_dim(self, dim: int) -> Self:
         return self[np.flatnonzero(self.dim == dim)]
+
+    def on_function(self, function: int) -> Self:
+        return self[np.flatnonzero(self.function == function)]
 
     def sorted_by_cell(self) -> Self:
         """The rows by dimension, then function; the order within a cell is kept."""

@@ -41,6 +41,10 @@ class DamagedFileError(DynasError):
         )
 
 
+class NameTakenError(DynasError):
+    """Storing would overwrite other data."""
+
+
 def _check_format(version: int, path: Path) -> None:
     if version > FORMAT:
         raise DynasError(
@@ -181,19 +185,20 @@ class Store:
         folder = "algorithms" if source in ("archive", "own") else "solvers"
         return self.home / folder / f"{stem}-{hashlib.sha256(name.encode()).hexdigest()[:12]}.parquet"
 
-    def entries(self, *, damaged: list[Path] | None = None) -> list[Entry]:
-        """Every stored algorithm, by name. A damaged file is an error, unless `damaged` collects it."""
-        entries = []
+    def each_entry(self, *, damaged: list[Path] | None = None) -> Iterator[Entry]:
+        """Every stored algorithm. A damaged file is an error, unless `damaged` collects it."""
         for path in [*self.home.glob("algorithms/[!.]*.parquet"), *self.home.glob("solvers/[!.]*.parquet")]:
             try:
-                entries.append(read_entry(path))
+                yield read_entry(path)
             except FileNotFoundError:
                 continue  # Another command has just removed it.
             except DamagedFileError:
                 if damaged is None:
                     raise
                 damaged.append(path)
-        return sorted(entries, key=lambda entry: entry.name)
+
+    def entries(self) -> list[Entry]:
+        return sorted(self.each_entry(), key=lambda entry: entry.name)
 
     def get(self, name: str, source: str = "own") -> Algorithm | None:
         """The algorithm of that name, if it is stored and undamaged."""
@@ -221,7 +226,7 @@ class Store:
                 a.name for a, outcome in zip(algorithms, outcomes, strict=True) if outcome == "replaced"
             ]
             if clashes and not replace:
-                raise DynasError(
+                raise NameTakenError(
                     f"The store already holds other data under the name {', '.join(clashes[:5])}"
                     f"{', …' if len(clashes) > 5 else ''}. Choose another --name, or overwrite with --replace."
                 )

@@ -1,7 +1,7 @@
 """A study: the algorithms chosen from the store, arranged by cell, under one set of rules."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -38,6 +38,7 @@ class Study:
     focus: str | None = None
     store: Store | None = field(default=None, repr=False)
     notes: Sequence[str] = field(default=(), repr=False)
+    call: str = field(default="study", repr=False)
     _cells: dict[int, list[Cell]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -71,6 +72,12 @@ class Study:
                 f"The chosen algorithms have no data in dimension {missing[0]}, only in {stored}."
             )
         return study
+
+    def only(self, names: Collection[str]) -> Self:
+        """The same study with only some of its algorithms."""
+        algorithms = [algorithm for algorithm in self.algorithms if algorithm.name in names]
+        readers = {name: read for name, read in self.run_readers.items() if name in names}
+        return replace(self, algorithms=algorithms, run_readers=readers, _cells={})
 
     def cells(self) -> list[Cell]:
         """Each cell in which some algorithm has data, by dimension and then function."""
@@ -148,6 +155,7 @@ def load(
 
     The `focus` algorithm takes part whatever the filters say.
     """
+    given = [f"{key}={value!r}" for key, value in locals().items() if key != "home" and value is not None]
     rules = Rules(target, min_runs, min_successes, starters)
     wanted_functions = ",".join(map(str, _listed(functions)))
     ids = parse_functions(wanted_functions) if wanted_functions else list(FUNCTION_NAMES)
@@ -173,6 +181,7 @@ def load(
         ids,
         focus=focus,
         store=store,
+        call=f"dynas_bounds.load({', '.join(given)})",
         notes=[STARTER_NOTE] if source is None and entries[min(chosen)].summary.source == "starter" else [],
     )
     if not study.stored_dims:

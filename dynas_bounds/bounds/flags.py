@@ -2,12 +2,17 @@
 
 from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.switching import NO_SWITCH, Triple
+from dynas_bounds.runs import target_index
 
 FLAG_WORDS = {
     "few-successes": "rests on at most three successes",
     "free-finish": "the finisher is charged under 1% of its own ERT",
     "head-start": "the starter is at the target from its first evaluation",
+    "origin-start": "the starter begins at the origin, which is nearly optimal on f19",
 }
+
+# On f19 the origin has a precision of 0.25 in every instance, whereas a random point is rarely below 1.
+_ORIGIN_FUNCTION, _ORIGIN_TARGET = 19, target_index(1)
 
 
 def flags(cell: Cell, triple: Triple) -> list[str]:
@@ -15,11 +20,14 @@ def flags(cell: Cell, triple: Triple) -> list[str]:
     a1, a2, split, _ = triple
     switches = split != NO_SWITCH
     final = cell.ert[a2, -1]
+    head_start = switches and cell.ert[a1, split] <= 1
+    from_origin = cell.function == _ORIGIN_FUNCTION and (cell.ert[a1, _ORIGIN_TARGET:] <= 1).any()
     raised = {
         "few-successes": any(
             0 <= count <= 3 for count in (cell.successes[a1, split], cell.successes[a2, -1])
         ),
         "free-finish": switches and final - cell.ert[a2, split] < 0.01 * final,
-        "head-start": switches and cell.ert[a1, split] <= 1,
+        "head-start": head_start,
+        "origin-start": switches and from_origin and not head_start,
     }
     return [flag for flag, applies in raised.items() if applies]

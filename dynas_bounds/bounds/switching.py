@@ -1,7 +1,7 @@
 """The single switch: T(A1, A2, τ) = ERT(A1, τ) + ERT(A2, φ) − ERT(A2, τ).
 
 Each function takes usable ERTs (see `Rules.usable`): algorithm × target, φ last, infinite where an algorithm
-may not be used. T is a term in A1 plus a term in A2, so all but `pair_costs` cost algorithms × targets.
+may not be used. T is a term in A1 plus a term in A2, so all but the pairs cost algorithms × targets.
 """
 
 from typing import NamedTuple
@@ -44,13 +44,13 @@ def remaining(ert: Floats) -> Floats:
     return between(ert, ert[..., -1:])
 
 
-def best_switch(head: Floats, tail: Floats) -> tuple[Ints, Ints, Ints, Floats]:
+def best_switch(head: Floats, tail: Floats, best_tail: Floats) -> tuple[Ints, Ints, Ints, Floats]:
     """Starter, finisher, target and cost of the lowest head + tail; on ties the earliest target, then order.
 
-    Both are (…, algorithm, target); leading axes are independent problems.
+    Both are (…, algorithm, target); leading axes are independent problems. `best_tail` is the lowest tail
+    at each target.
     """
-    best_head, best_tail = head.min(-2), tail.min(-2)
-    split = first_best(best_head + best_tail)
+    split = first_best(head.min(-2) + best_tail)
     at_split = split[..., None, None]
     heads, tails = (np.take_along_axis(term, at_split, -1)[..., 0] for term in (head, tail))
     a1 = first_best(heads + tails.min(-1, keepdims=True))
@@ -68,7 +68,7 @@ def vbs_dyn(ert: Floats, *, finishers: Bools | None = None) -> Triple:
     Triple(a1=0, a2=1, split=1, cost=30.0)
     """
     tail = remaining(ert) if finishers is None else np.where(finishers[:, None], remaining(ert), np.inf)
-    a1, a2, split, cost = best_switch(ert, tail)
+    a1, a2, split, cost = best_switch(ert, tail, tail.min(0))
     static = int(first_best(ert[:, -1]))
     if at_most(ert[static, -1], cost):
         return Triple(static, static, NO_SWITCH, float(ert[static, -1]))
@@ -99,8 +99,11 @@ def pair_costs(head: Floats, tail: Floats) -> Floats:
     return costs
 
 
-def pair_splits(head: Floats, tail: Floats) -> tuple[Ints, Floats]:
-    """The earliest best τ of every pair, and its T. Memory is rows × columns × targets."""
+def best_pairs(head: Floats, tail: Floats) -> tuple[Ints, Floats]:
+    """The best τ of every pair, and its T. On ties: A1 alone (`NO_SWITCH`), then the earliest τ.
+
+    Memory is rows × columns × targets.
+    """
     costs = head[:, None, :] + tail
-    split = first_best(costs)
+    split = np.where(at_most(costs[..., -1], costs.min(-1)), NO_SWITCH, first_best(costs))
     return split, np.take_along_axis(costs, split[..., None], -1)[..., 0]

@@ -1,0 +1,62 @@
+"""The command line: parse, call the library, print. Commands import what they need when they run."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from dynas_bounds.cli import analysis, data, live_switch
+from dynas_bounds.cli.options import Home
+from dynas_bounds.cli.output import note
+from dynas_bounds.errors import DynasError, UsageError, describe, missing_extra
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+live = typer.Typer(
+    no_args_is_help=True, help="Run real solvers, switches and the selector against the bounds."
+)
+
+for command in (data.fetch, data.add, data.check, data.remove):
+    app.command(rich_help_panel="Data")(command)
+app.command("list", rich_help_panel="Data")(data.list_stored)
+for result in (analysis.report, analysis.table, analysis.portfolio):
+    app.command(rich_help_panel="Results")(result)
+for experiment in (live_switch.record, live_switch.switch):
+    live.command()(experiment)
+app.add_typer(live, name="live", rich_help_panel="Results")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"dynas-bounds {version('dynas-bounds')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    home: Home = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """How much could switching solvers during a run gain, and how much does a real switch deliver?"""
+    if home is not None:
+        os.environ["DYNAS_BOUNDS_HOME"] = str(home)
+
+
+def main() -> None:
+    try:
+        app(prog_name="dynas-bounds")
+    except (DynasError, OSError) as error:
+        note(f"Error: {describe(error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:
+        note(f"Error: {missing_extra(error)}")
+        sys.exit(1)

@@ -25,19 +25,49 @@ class Chart:
 
 @dataclass(frozen=True)
 class Table:
-    """A sortable table. `headings` picks the columns to show and names them; by default all are shown."""
+    """A sortable table. `headings` picks the columns to show and names them; by default all are shown.
+
+    `below` gives, for a column, the column of small print under it, and `unfolds` one whose text opens on a
+    click. `csv` is what to save, where that is not `data`.
+    """
 
     title: str
     caption: str
     data: pl.DataFrame
     headings: Mapping[str, str] = field(default_factory=dict)
     folded: bool = False
+    below: Mapping[str, str] = field(default_factory=dict)
+    unfolds: Mapping[str, str] = field(default_factory=dict)
+    csv: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class CellView:
+    """What a click on a function shows. The page fills `pairs` from the two terms of T in `terms`."""
+
+    function: int
+    text: str
+    curves: Chart | None = None
+    pairs: Chart | None = None
+    terms: Spec = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """The views of one dimension's functions, and the one to show first."""
+
+    views: Sequence[CellView]
+    first: int
 
 
 @dataclass(frozen=True)
 class Section:
-    """A headed part of the page. A string among its parts is a paragraph."""
+    """A headed part of the page. A string among its parts is a paragraph.
+
+    A section with a `dim` shows only while the reader has that dimension chosen.
+    """
 
     id: str
     title: str
-    parts: Sequence[str | Chart | Table]
+    parts: Sequence[str | Chart | Table | Explorer]
+    dim: int | None = None

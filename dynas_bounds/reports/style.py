@@ -1,8 +1,13 @@
 """Colours, the theme and text handling that all figures share."""
 
 import html
+import math
+from collections.abc import Sequence
+from typing import Any
 
+from dynas_bounds.formats import readable
 from dynas_bounds.reports.parts import Spec
+from dynas_bounds.suite import FUNCTION_NAMES
 
 # Okabe and Ito's colour-blind safe set, less the yellow, then two of Tol's.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#777777"]
@@ -32,6 +37,14 @@ THEME: Spec = {
     }
 }
 
+BLUE, ORANGE = PALETTE[:2]
+# Brewer's blues and oranges around white stay apart under every common colour blindness.
+GAINS = ["#ffffff", "#c6dbef", "#6baed6", "#2171b5", "#08306b"]
+LOSSES = ["#ffffff", "#fdd0a2", "#fd8d3c", "#d94801", "#7f2704"]
+LEGEND_ABOVE: Spec = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+
+_LABEL_LENGTH = 32
+
 
 def plain(text: str) -> str:
     """Users' text for a figure, where plotly would read tags, templates and TeX.
@@ -40,3 +53,68 @@ def plain(text: str) -> str:
     '&lt;b&gt;50&#37;{x} &amp; &#36;y&#36;'
     """
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def label(name: str) -> str:
+    """A name short enough for an axis. Names differ at both ends, so the middle gives way."""
+    name = name.removesuffix("_noiseless") or name
+    return plain(name if len(name) <= _LABEL_LENGTH else f"{name[: _LABEL_LENGTH - 11]}…{name[-10:]}")
+
+
+def figure_text(number: float | None) -> str:
+    """A ratio in the few characters that a heatmap's cell has room for.
+
+    >>> [figure_text(x) for x in (1.0, 1.234, 12.34, 1234.0, float("inf"))]
+    ['1', '1.23', '12.3', '1.2k', '∞']
+    """
+    if number is None or number == math.inf:
+        return "–" if number is None else "∞"
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if number >= 0.9995 * size:
+            return f"{float(f'{number / size:.2g}'):g}{suffix}"
+    return f"{round(number, 2):.3g}"
+
+
+def pretty(number: float | None) -> str:
+    """A number for a page.
+
+    >>> [pretty(x) for x in (1.23456, 1234567.8, 1e-8, float("inf"), None)]
+    ['1.235', '1,234,568', '1e-8', '∞', '–']
+    """
+    if number is None or math.isnan(number):
+        return "–"
+    return f"{number:,.0f}" if 1e3 <= number < 1e12 else readable(number).replace("inf", "∞")
+
+
+def link(function: int, dim: int) -> str:
+    """The address of a function's view. A point whose `customdata` is one opens it on a click."""
+    return f"d{dim}-f{function}"
+
+
+def cell_title(function: int, dim: int) -> str:
+    return f"f{function} {FUNCTION_NAMES[function]}, {dim}-D"
+
+
+def category_axis(labels: Sequence[str], **more: Any) -> Spec:
+    """Labels at 0, 1, 2, …, so that two alike stay two and none is read as a number or a date."""
+    ticks = {"tickmode": "array", "tickvals": list(range(len(labels))), "ticktext": list(labels)}
+    return ticks | {"showgrid": False, "showline": False, "range": [-0.5, len(labels) - 0.5]} | more
+
+
+def downward(labels: Sequence[str], **more: Any) -> Spec:
+    return category_axis(labels, range=[len(labels) - 0.5, -0.5], **more)
+
+
+def function_axis(functions: Sequence[int], **more: Any) -> Spec:
+    return category_axis([f"f{function}" for function in functions], tickangle=0, **more)
+
+
+def target_axis(final: float) -> Spec:
+    ends = [2.2, math.log10(final) - 0.2]
+    return {
+        "type": "log",
+        "range": ends,
+        "dtick": 1,
+        "showexponent": "all",
+        "title": {"text": "Target precision"},
+    }

@@ -1,6 +1,26 @@
-"""Every table, as a function from a `Study` to a polars frame."""
+"""Every table, as a function from a `Study` to a polars frame. The `stream_` ones yield it in pieces."""
 
-from dynas_bounds.tables.data import ert, excluded, runs
-from dynas_bounds.tables.paper import alternatives, bounds, improvement, pairs, sbs
+from dynas_bounds.tables.contribution import focus, portfolios, shapley, triple
+from dynas_bounds.tables.data import ert, excluded, runs, stream_ert, stream_runs
+from dynas_bounds.tables.noise import robustness, switches
+from dynas_bounds.tables.paper import alternatives, bounds, improvement, pairs, sbs, stream_pairs
 
-__all__ = ["alternatives", "bounds", "ert", "excluded", "improvement", "pairs", "runs", "sbs"]
+__all__ = [
+    "alternatives",
+    "bounds",
+    "ert",
+    "excluded",
+    "focus",
+    "improvement",
+    "pairs",
+    "portfolios",
+    "robustness",
+    "runs",
+    "sbs",
+    "shapley",
+    "stream_ert",
+    "stream_pairs",
+    "stream_runs",
+    "switches",
+    "triple",
+]

@@ -8,11 +8,9 @@ import polars as pl
 from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.study import Study
 
-_INTEGERS = (
-    "function dim algorithms instance run hit length runs successes year switches size solved with_runs cells "
-    "problems successes_static successes_a1 successes_a2"
-)
-_TEXT = "algorithm vbs_static a1 a2 sbs flags status reason schedule method role partner source data origin sha256"
+_INTEGERS = """function dim algorithms instance run hit length runs successes year switches size solved
+    with_runs cells successes_static successes_a1 successes_a2"""
+_TEXT = "algorithm vbs_static a1 a2 sbs flags status reason functions schedule method role partner"
 _TYPES: dict[str, pl.DataType] = {
     **dict.fromkeys(_INTEGERS.split(), pl.Int64()),
     **dict.fromkeys(_TEXT.split(), pl.String()),

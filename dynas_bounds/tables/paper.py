@@ -11,10 +11,9 @@ from dynas_bounds.bounds.flags import flags
 from dynas_bounds.bounds.static import single_best_solver
 from dynas_bounds.bounds.switching import (
     NO_SWITCH,
-    at_most,
+    best_pairs,
     first_best,
     guarded_cost,
-    pair_splits,
     remaining,
     role_costs,
     vbs_dyn,
@@ -138,18 +137,15 @@ def stream_pairs(study: Study) -> Iterator[pl.DataFrame]:
         starters, finishers = np.flatnonzero(np.isfinite(ert).any(1)), np.flatnonzero(cell.admissible)
         tail = remaining(ert[finishers])
         for block in np.array_split(starters, len(starters) * len(finishers) // _PAIRS_AT_ONCE + 1):
-            split, cost = (values.ravel() for values in pair_splits(ert[block], tail))
+            split, cost = (values.ravel() for values in best_pairs(ert[block], tail))
             a1, a2 = block.repeat(len(finishers)), np.tile(finishers, len(block))
-            # Where A2 adds nothing, the pair is A1 alone, and the tie rule says that there is no switch.
-            alone = at_most(ert[a1, -1], cost)
-            cost = np.where(alone, ert[a1, -1], cost)
             values = {
                 "function": cell.function,
                 "dim": cell.dim,
                 "a1": names.gather(a1),
                 "a2": names.gather(a2),
             }
-            splits = pl.Series(np.where(alone, np.nan, TARGETS[split]), nan_to_null=True)
+            splits = pl.Series(np.where(split == NO_SWITCH, np.nan, TARGETS[split]), nan_to_null=True)
             yield frame(
                 values | {"split": splits, "ert_dyn": cost, "speedup": ert[:, -1].min() / cost}, columns
             )

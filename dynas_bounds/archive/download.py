@@ -1,0 +1,131 @@
+"""HTTP with time-outs, bounded retries and resumed transfers. No other module uses the network."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from dynas_bounds.archive import limits
+from dynas_bounds.archive.ingest import sha256_of
+from dynas_bounds.errors import DynasError
+
+_CHUNK = 2**18
+
+
+class TransferError(DynasError):
+    """A transfer broke off, so another try can resume it."""
+
+
+def _cause(error: BaseException) -> str:
+    """The innermost reason, without the layers that requests and urllib3 wrap around it."""
+    while inner := getattr(error, "reason", None) or error.__cause__ or error.__context__:
+        if not isinstance(inner, BaseException):
+            break
+        error = inner
+    return str(getattr(error, "strerror", None) or error)
+
+
+@dataclass(frozen=True)
+class Client:
+    """`timeout` is the longest silence in seconds. Waits between tries double from `backoff` seconds."""
+
+    timeout: float = 30
+    retries: int = 3
+    backoff: float = 0.5
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @contextmanager
+    def _get(self, url: str, start: int = 0) -> Iterator[requests.Response]:
+        retry = urllib3.Retry(
+            self.retries,
+            backoff_factor=self.backoff,
+            status_forcelist=(429, 500, 502, 503, 504),
+            raise_on_status=False,
+            retry_after_max=60,
+        )
+        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=retry))
+            try:
+                response = session.get(url, headers=headers, timeout=self.timeout, stream=True)
+            except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+                raise DynasError(f"{url} cannot be reached ({_cause(error)}).") from error
+            with response:
+                if not response.ok and not (start and response.status_code == 416):
+                    raise DynasError(f"{url} answers {response.status_code} {response.reason}.")
+                try:
+                    yield response
+                except urllib3.exceptions.HTTPError as error:
+                    raise TransferError(f"The transfer of {url} broke off ({_cause(error)}).") from error
+
+    def _persist(self, attempt: Callable[[], None]) -> None:
+        """urllib3 retries until the headers come; a body that breaks off is ours to retry."""
+        for tries in range(self.retries + 1):
+            try:
+                return attempt()
+            except TransferError:
+                if tries == self.retries or self.stop.wait(self.backoff * 2**tries):
+                    raise
+        return None
+
+    def read(self, url: str, most: int) -> bytes:
+        """At most `most` bytes of a small file."""
+        data = b""
+
+        def attempt() -> None:
+            nonlocal data
+            with self._get(url) as response:
+                data = b""
+                while len(data) < most and (chunk := response.raw.read(_CHUNK, decode_content=True)):
+                    data += chunk
+
+        self._persist(attempt)
+        return data
+
+    def download(self, url: str, part: Path, sha256: str, on_size: Callable[[int], None]) -> None:
+        """Complete the file `part`, from where an earlier try left it, and verify it."""
+        resumed = False
+
+        def attempt() -> None:
+            nonlocal resumed
+            size = part.stat().st_size if part.exists() else 0
+            with self._get(url, size) as response:
+                resumed = response.status_code in (206, 416)
+                if response.status_code == 416:  # Nothing is left to send.
+                    return
+                size *= resumed
+                limits.DOWNLOAD.check(size + (response.raw.length_remaining or 0), url)
+                with part.open("ab" if resumed else "wb") as file:
+                    # Not decoded: some servers declare a .tgz as gzip-encoded, and the hash is of the .tgz.
+                    while chunk := response.raw.read1(_CHUNK, decode_content=False):
+                        size += file.write(chunk)
+                        file.flush()
+                        limits.DOWNLOAD.check(size, url)
+                        on_size(size)
+                        if self.stop.is_set():
+                            raise DynasError("The download was interrupted.")
+
+        self._persist(attempt)
+        if resumed and sha256_of(part) != sha256:
+            # The part from before may have been the bad one, so start once more from nothing.
+            part.unlink()
+            self._persist(attempt)
+        try:
+            verify(part, sha256, url)
+        except DynasError:
+            part.unlink()
+            raise
+
+
+def verify(path: Path, sha256: str, where: str) -> None:
+    if (actual := sha256_of(path)) != sha256:
+        raise DynasError(
+            f"{where} has the sha256 {actual}, but the catalogue gives {sha256}. "
+            "The file is damaged, or has changed since the catalogue was made."
+        )

@@ -1,0 +1,120 @@
+"""ERT tables: checking that their values make sense, and laying them on the grid."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from dynas_bounds.archive import limits
+from dynas_bounds.archive.table_file import read_rows
+from dynas_bounds.errors import DynasError
+from dynas_bounds.names import clean_name
+from dynas_bounds.runs import TARGETS, Curves, Problem, snap_to_grid
+from dynas_bounds.store import Algorithm
+
+TABLE_SUFFIXES = (".csv.gz", ".tsv.gz", ".txt.gz", ".csv", ".tsv", ".txt", ".parquet")
+
+_CELL = ["algorithm", "dim", "function"]
+
+
+def _require(table: pl.DataFrame, column: str, holds: pl.Expr, rule: str) -> None:
+    wrong = table.filter(~holds.fill_null(False))
+    if len(wrong):
+        line, value = wrong.sort("line").select("line", column).row(0)
+        found = (
+            "is empty" if value is None else f"is {value:g}" if isinstance(value, float) else f"is '{value}'"
+        )
+        raise DynasError(f"Line {line}: the {column} {found}, but {rule}.")
+
+
+def _whole(name: str, low: float, high: float | pl.Expr) -> pl.Expr:
+    return pl.col(name).is_between(low, high) & (pl.col(name) % 1 == 0)
+
+
+def _checked_rows(table: pl.DataFrame) -> pl.DataFrame:
+    ert, successes, year = pl.col("ert"), pl.col("successes"), pl.col("year")
+    names = table["algorithm"].drop_nulls().unique()
+    limits.ALGORITHMS.check(len(names), "It")
+    table = table.with_columns(
+        pl.col("algorithm").replace(names, [clean_name(name) or None for name in names]),
+        step=snap_to_grid(table["target"].to_numpy()),
+    )
+    for column, holds, rule in [
+        ("algorithm", pl.col("algorithm").is_not_null(), "every row needs one"),
+        ("function", _whole("function", 1, 24), "bbob has the functions 1 to 24"),
+        ("dim", _whole("dim", 1, limits.MAX_DIM), "it must be a whole number from 1"),
+        ("runs", _whole("runs", 1, 1e9), "it must be a whole number from 1"),
+        (
+            "target",
+            pl.col("step") >= 0,
+            "targets are precisions on the grid 100, 63.0957, 39.8107, … 1e-8, not logarithms, and need six "
+            "digits (a spreadsheet saves only the digits that it shows)",
+        ),
+        ("ert", ert.is_null() | (ert >= 1), "an ERT is a number of evaluations from 1, or inf"),
+        (
+            "successes",
+            successes.is_null() | _whole("successes", 0, pl.col("runs")),
+            "they count from 0 to runs",
+        ),
+        (
+            "successes",
+            ((successes == 0) == ert.is_infinite()).fill_null(True),
+            "ERT is inf exactly with none",
+        ),
+        ("year", year.is_null() | _whole("year", 1000, 9999), "it must have four digits"),
+    ]:
+        _require(table, column, holds, rule)
+    return table
+
+
+def _checked_curves(table: pl.DataFrame) -> pl.DataFrame:
+    """The rows in the order of the grid, with `first` marking each cell's first."""
+    table = table.sort([*_CELL, "step", "line"])
+    first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _CELL)
+    table = table.with_columns(first=first)
+    first, ert, year = pl.col("first"), pl.col("ert"), pl.col("year")
+    repeated = ~first & (pl.col("step").diff() == 0)
+    for column, holds, rule in [
+        ("ert", ~repeated | (ert == ert.shift()), "another row gives this target another ERT"),
+        ("ert", first | (ert >= ert.shift()), "an easier target has a higher ERT, which no runs can give"),
+        ("runs", first | (pl.col("runs").diff() == 0), "other rows of this function and dimension differ"),
+        (
+            "year",
+            year.is_null() | (year == year.max().over("algorithm")),
+            "other rows of the algorithm differ",
+        ),
+    ]:
+        _require(table, column, holds, rule)
+    return table
+
+
+def read_ert_table(path: Path) -> list[Algorithm]:
+    """Each algorithm of a table. Targets that it does not list stay gaps; nothing is interpolated."""
+    rows = _checked_rows(read_rows(path))
+    # With no success, an empty ERT can only mean that it is infinite.
+    rows = rows.with_columns(pl.col("ert").fill_null(pl.when(pl.col("successes") == 0).then(np.inf)))
+    blanks = rows.filter(pl.col("ert").is_null()).group_by("algorithm").agg(pl.col("line").min(), pl.len())
+    problems = {
+        name: [
+            Problem(path.name, line, f"{count} rows have no ERT and were skipped; write inf for unreached")
+        ]
+        for name, line, count in blanks.rows()
+    }
+    table = _checked_curves(rows.drop_nulls("ert"))
+    if table.is_empty():
+        raise DynasError("It has a header, but no row with an ERT.")
+    cells = table.filter("first")
+    limits.TABLE_CELLS.check(len(cells), "It")
+    place = table["first"].cum_sum().to_numpy() - 1, table["step"].to_numpy()
+    ert, successes = np.full((len(cells), len(TARGETS)), np.nan), np.full((len(cells), len(TARGETS)), -1)
+    ert[place], successes[place] = table["ert"].to_numpy(), table["successes"].fill_null(-1).to_numpy()
+    function, dim, runs = (cells[name].cast(pl.Int64).to_numpy() for name in ("function", "dim", "runs"))
+    curves = Curves(function, dim, runs, ert, successes)
+    years = dict(table.group_by("algorithm").agg(pl.col("year").max().cast(pl.Int64)).rows())
+    algorithms, start = [], 0
+    for count, name in cells["algorithm"].rle().struct.unnest().rows():
+        data, start = curves[start : start + count], start + count
+        algorithms.append(
+            Algorithm(name=name, source="own", data=data, year=years[name], problems=problems.get(name, ()))
+        )
+    return algorithms

@@ -1,0 +1,224 @@
+"""`fetch`: bring the store up to date with the archive's catalogue."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+from urllib.request import url2pathname
+
+import polars as pl
+from filelock import FileLock
+
+from dynas_bounds.archive import catalogue, limits
+from dynas_bounds.archive.catalogue import Item
+from dynas_bounds.archive.download import Client, verify
+from dynas_bounds.archive.ingest import READERS, Ingested, Result, Tally, read_runs
+from dynas_bounds.errors import DynasError
+from dynas_bounds.files import StrPath
+from dynas_bounds.store import Algorithm, Entry, NameTakenError, Store
+
+DEFAULT_URLS = (
+    "https://numbbo.github.io/data-archive/data-archive/bbob",
+    "https://raw.githubusercontent.com/numbbo/data-archive/gh-pages/data-archive/bbob",
+)
+DOWNLOADS = 6
+_TYPICAL_SIZE = 10**7
+
+Mirror = str | Path
+
+
+def _mirror(url: StrPath) -> Mirror:
+    text = str(url).removesuffix(catalogue.FILE_NAME)
+    if text.lower().startswith(("http://", "https://")):
+        return text.rstrip("/")
+    return Path(url2pathname(urlsplit(text).path) if text.startswith("file://") else text).expanduser()
+
+
+def _read_catalogue(mirrors: Sequence[Mirror], client: Client) -> tuple[list[Item], list[Mirror]]:
+    """The first catalogue that can be had, and the mirrors from that one on."""
+    errors = []
+    most = limits.CATALOGUE.most * limits.CATALOGUE.unit + 1
+    for index, mirror in enumerate(mirrors):
+        where = f"{mirror}/{catalogue.FILE_NAME}"
+        try:
+            if isinstance(mirror, str):
+                data = client.read(where, most)
+            elif Path(where).is_file():
+                with Path(where).open("rb") as file:
+                    data = file.read(most)
+            else:
+                raise DynasError(f"There is no {where}.")
+            return catalogue.parse(data, where), list(mirrors[index:])
+        except DynasError as error:
+            errors.append(str(error))
+    advice = "--url takes the web address or local folder that holds the catalogue."
+    raise DynasError("\n  ".join(["The catalogue cannot be had.", *errors, advice]))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The chosen entries, each `new`, `changed`, `moved`, `stored`, or `absent` from a local folder."""
+
+    items: dict[Item, str]
+    mirrors: Sequence[Mirror]
+    moved_from: dict[Item, Entry] = field(repr=False)
+
+    @property
+    def downloads(self) -> list[Item]:
+        return [item for item, status in self.items.items() if status in ("new", "changed")]
+
+    def frame(self) -> pl.DataFrame:
+        rows = [(i.name, i.year, i.size and i.size / 1e6, status, i.path) for i, status in self.items.items()]
+        schema = {
+            "algorithm": pl.String,
+            "year": pl.Int64,
+            "mb": pl.Float64,
+            "status": pl.String,
+            "path": pl.String,
+        }
+        return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _plan(
+    patterns: str | Iterable[str], url: StrPath | None, until_year: int | None, store: Store, client: Client
+) -> Plan:
+    patterns = [patterns] if isinstance(patterns, str) else list(patterns)
+    items, mirrors = _read_catalogue([_mirror(url)] if url else DEFAULT_URLS, client)
+    stored = {e.name: e for e in store.each_entry(damaged=[]) if e.summary.source == "archive"}
+    listed = {item.name: item.sha256 for item in items}
+    # An entry whose name has left the catalogue may be there under another.
+    renamed = {e.summary.sha256: e for name, e in stored.items() if name not in listed}
+    statuses, moved_from = {}, {}
+    for item in catalogue.select(items, patterns, until_year):
+        entry = stored.get(item.name) or renamed.pop(item.sha256, None)
+        if entry and entry.summary.sha256 == item.sha256:
+            statuses[item] = "stored" if entry.summary.origin == item.path else "moved"
+            moved_from[item] = entry
+        elif isinstance(mirrors[0], Path) and not patterns and _absent(mirrors[0], item):
+            statuses[item] = "absent"  # cocopp's cache lists the whole archive but holds only what was used.
+        else:
+            statuses[item] = "changed" if entry else "new"
+    return Plan(statuses, mirrors, moved_from)
+
+
+def _absent(folder: Path, item: Item) -> bool:
+    try:
+        item.check()
+    except DynasError:
+        return False
+    return not (folder / item.path).exists()
+
+
+def list_catalogue(
+    patterns: str | Iterable[str] = (),
+    *,
+    url: StrPath | None = None,
+    until_year: int | None = None,
+    home: StrPath | None = None,
+    timeout: float = 30,
+) -> pl.DataFrame:
+    """The entries that `fetch` would consider, with their size and status. Only the catalogue is read."""
+    return _plan(patterns, url, until_year, Store(home), Client(timeout)).frame()
+
+
+@dataclass
+class _Fetcher:
+    plan: Plan
+    store: Store
+    client: Client
+    on_progress: Callable[[float, float], None]
+    readers: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(READERS))
+    shares: dict[Item, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.shares = dict.fromkeys(self.plan.downloads, 0.0)
+        self.total = sum(item.size or _TYPICAL_SIZE for item in self.shares)
+
+    def advance(self, item: Item, size: float) -> None:
+        self.shares[item] = min(size, item.size or _TYPICAL_SIZE)
+        self.on_progress(sum(self.shares.values()), self.total)
+
+    def obtain(self, item: Item, part: Path) -> Path:
+        errors = []
+        for mirror in self.plan.mirrors:
+            try:
+                if isinstance(mirror, Path):
+                    verify(mirror / item.path, item.sha256, str(mirror / item.path))
+                    return mirror / item.path
+                url = f"{mirror}/{quote(item.path)}"
+                self.client.download(url, part, item.sha256, lambda size: self.advance(item, size))
+                return part
+            except DynasError as error:
+                errors.append(str(error))
+        raise DynasError(" ".join(errors))
+
+    def keep(self, item: Item, algorithm: Algorithm) -> str:
+        algorithm = replace(
+            algorithm, name=item.name, source="archive", year=item.year, origin=item.path, sha256=item.sha256
+        )
+        try:
+            return self.store.put(algorithm, replace=self.plan.items[item] == "changed")
+        except NameTakenError:
+            raise DynasError(
+                f"Your own data is stored under the name {item.name}. Remove it, or add it under another --name."
+            ) from None
+
+    def take(self, item: Item) -> list[Ingested]:
+        item.check()
+        if entry := self.plan.moved_from.get(item):
+            algorithm = entry.load()
+            self.keep(item, algorithm)
+            if entry.name != item.name:
+                self.store.delete([entry.path])
+            return [Ingested.of(replace(algorithm, name=item.name), "moved")]
+        # Named by hash and entry, so that no path from a catalogue is ever written to.
+        part = (
+            self.store.home / "downloads" / f"{item.sha256}-{self.store.path_of(item.name).stem[-12:]}.part"
+        )
+        try:
+            path = self.obtain(item, part)
+            with self.readers:
+                (algorithm,) = read_runs(path, item.name, "merge")
+            outcome = self.keep(item, algorithm)
+            part.unlink(missing_ok=True)
+        finally:
+            self.advance(item, float("inf"))
+        return [Ingested.of(algorithm, outcome)]
+
+
+def fetch(
+    patterns: str | Iterable[str] = (),
+    *,
+    url: StrPath | None = None,
+    until_year: int | None = None,
+    home: StrPath | None = None,
+    timeout: float = 30,
+    on_plan: Callable[[Plan], None] | None = None,
+    on_progress: Callable[[float, float], None] | None = None,
+    on_result: Callable[[Result], None] | None = None,
+) -> list[Result]:
+    """Download and store the catalogue's entries that match a pattern (by default all) and are new or changed.
+
+    One bad entry does not stop the rest: `IngestError` comes last. The callbacks hear of the plan before any
+    download, of bytes done and due, and of each entry.
+    """
+    store, client, tally = Store(home), Client(timeout), Tally(on_result)
+    (store.home / "downloads").mkdir(parents=True, exist_ok=True)
+    # A second fetch waits here, and then finds the work done.
+    with FileLock(store.home / "fetch.lock"):
+        plan = _plan(patterns, url, until_year, store, client)
+        if on_plan:
+            on_plan(plan)
+        fetcher = _Fetcher(plan, store, client, on_progress or (lambda done, total: None))
+        due = [item for item, status in plan.items.items() if status not in ("stored", "absent")]
+        pool = ThreadPoolExecutor(DOWNLOADS)
+        try:
+            work = {pool.submit(fetcher.take, item): item for item in due}
+            for done in as_completed(work):
+                tally.record(work.pop(done).path, done.result)
+        finally:
+            client.stop.set()
+            pool.shutdown(cancel_futures=True)
+    return tally.close()

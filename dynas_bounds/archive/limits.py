@@ -1,0 +1,37 @@
+"""How large an input may be. docs/own-data.md lists these beside the sizes of real data."""
+
+from dataclasses import dataclass
+
+from dynas_bounds.errors import DynasError
+
+MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    what: str
+    unit: int = 1
+
+    def check(self, amount: int, where: object) -> None:
+        if amount > self.most * self.unit:
+            raise DynasError(f"{where} is past the limit of {self.most:,} {self.what}.")
+
+
+UNPACKED = Limit(8192, "MiB unpacked for one data set", MIB)
+MEMBER = Limit(256, "MiB for one file of a data set", MIB)
+INDEXES = Limit(256, "MiB of index files in one data set", MIB)
+MEMBERS = Limit(200_000, "files and folders in one data set")
+RUNS = Limit(500_000, "runs in one data set")
+LINE = Limit(1, "MiB for one line", MIB)
+UNREADABLE_ROWS = Limit(100_000, "blank or unreadable rows in one data set")
+CATALOGUE = Limit(2, "MiB for a catalogue", MIB)
+DOWNLOAD = Limit(2048, "MiB for one download", MIB)
+TABLE_BYTES = Limit(1024, "MiB unpacked for one table", MIB)
+TABLE_ROWS = Limit(10_000_000, "rows in one table")
+TABLE_CELLS = Limit(1_000_000, "combinations of algorithm, function and dimension in one table")
+ALGORITHMS = Limit(10_000, "algorithms in one file or folder")
+
+# Counts beyond these are damage, not data; they also keep sums of evaluations exact in 64 bits.
+MAX_EVALUATIONS = 10**13
+MAX_DIM = 10**6

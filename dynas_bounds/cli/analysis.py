@@ -1,0 +1,150 @@
+"""The commands that compute from the store."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from dynas_bounds.cli.filters import with_study
+from dynas_bounds.cli.options import Format, Out
+from dynas_bounds.cli.output import emit, note
+
+if TYPE_CHECKING:
+    from dynas_bounds.study import Study
+
+Kind = Literal[
+    "bounds",
+    "robustness",
+    "sbs",
+    "improvement",
+    "pairs",
+    "alternatives",
+    "switches",
+    "shapley",
+    "portfolios",
+    "triple",
+    "focus",
+    "ert",
+    "runs",
+    "excluded",
+]
+
+
+def _tuning(text: str, metavar: str = "N", *names: str) -> object:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Beyond the paper")
+
+
+Most = Annotated[int, _tuning("Schedules with up to so many switches.", "K", "--switches")]
+SwitchCost = Annotated[float, _tuning("What each switch of a schedule costs.", "EVALUATIONS")]
+Splits = Annotated[int, _tuning("Splits of the runs behind a held-out value.")]
+Samples = Annotated[int, _tuning("Orders behind a sampled Shapley value.")]
+Seed = Annotated[int, _tuning("The seed of the splits and orders.")]
+
+
+@with_study
+def table(
+    study: "Study",
+    kind: Annotated[Kind, typer.Argument(help="Which table.", case_sensitive=False)],
+    format: Format = None,
+    out: Out = None,
+    most: Most = 3,
+    switch_cost: SwitchCost = 0,
+    splits: Splits = 100,
+    samples: Samples = 400,
+    seed: Seed = 0,
+) -> None:
+    """Print or save a table. Targets and splits are precisions, not logarithms."""
+    from dynas_bounds import tables
+    from dynas_bounds.errors import UsageError
+    from dynas_bounds.tables.noise import without_runs_note
+    from dynas_bounds.tables.sentences import sbs_gaps
+
+    if switch_cost and kind != "switches":
+        raise UsageError(
+            "--switch-cost is for `table switches`. The other tables keep the paper's free switch."
+        )
+    options = {
+        "robustness": {"splits": splits, "seed": seed},
+        "switches": {"most": most, "switch_cost": switch_cost, "splits": splits, "seed": seed},
+        "shapley": {"samples": samples, "seed": seed},
+    }
+    compute = getattr(tables, f"stream_{kind}", None) or getattr(tables, kind)
+    result = compute(study, **options.get(kind, {}))
+    emit(result, format, out)
+    if kind in ("robustness", "switches") and (text := without_runs_note(study)):
+        note(text)
+    elif kind == "runs" and len(study.run_readers) < len(study.names):
+        note("Algorithms known only from an ERT table have no runs.")
+    elif kind == "bounds" and (empty := result["vbs_static"].null_count()):
+        note(f"No algorithm is admissible in {empty} of {len(result)} cells; `table excluded` says why.")
+    elif kind == "sbs":
+        for (dim,), rows in result.group_by("dim", maintain_order=True):
+            if text := sbs_gaps(rows):
+                note(f"{dim}-D: {text}")
+
+
+@with_study
+def report(
+    study: "Study",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: reports/dynas-bounds.html.")
+    ] = None,
+    open_page: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
+    paper_only: Annotated[
+        bool, typer.Option("--paper-only", help="Leave out held-out values, schedules and portfolios.")
+    ] = False,
+    most: Most = 3,
+    switch_cost: SwitchCost = 0,
+    splits: Splits = 100,
+    samples: Samples = 400,
+    seed: Seed = 0,
+) -> None:
+    """Write the report: one HTML file that works offline. --dim picks the dimensions shown in detail."""
+    from dynas_bounds.reports.page import write_report
+
+    path = write_report(
+        study,
+        out,
+        command=shlex.join(["dynas-bounds", *sys.argv[1:]]),
+        paper_only=paper_only,
+        most=most,
+        switch_cost=switch_cost,
+        splits=splits,
+        samples=samples,
+        seed=seed,
+    )
+    print(path)
+    if open_page:
+        import webbrowser
+
+        webbrowser.open(path.resolve().as_uri())
+
+
+@with_study
+def portfolio(
+    study: "Study",
+    size: Annotated[int, typer.Option(min=1, metavar="K", help="How many algorithms.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save them for --portfolio.")] = None,
+    format: Format = None,
+) -> None:
+    """Find the K algorithms that keep most of the dynamic value, over all the dimensions chosen."""
+    from dynas_bounds import tables
+    from dynas_bounds.errors import DynasError
+    from dynas_bounds.names import write_portfolio
+    from dynas_bounds.tables.sentences import best_triple, kept_value
+
+    curve = tables.portfolios(study, size=size, together=True)
+    if curve.is_empty():
+        raise DynasError("No algorithm is admissible in these cells; `table excluded` says why.")
+    emit(curve, format, None)
+    best = curve.row(-1, named=True)
+    if best["size"] < size:
+        note(f"Only {best['size']} algorithms can be used in these cells.")
+    note(kept_value(best))
+    for row in tables.triple(study).iter_rows(named=True):
+        note(f"{row['dim']}-D: {best_triple(row)}")
+    if out is not None:
+        write_portfolio(best["members"], out, comment=kept_value(best))
+        note(f"Wrote {out}")

@@ -1,0 +1,155 @@
+"""The commands that fill and empty the store."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from dynas_bounds.cli.options import Format, Home, Out, UntilYear
+from dynas_bounds.cli.output import emit, note, progress
+from dynas_bounds.errors import UsageError
+
+if TYPE_CHECKING:
+    from dynas_bounds.archive.fetch import Plan
+    from dynas_bounds.archive.ingest import Ingested, Result
+
+SHOWN_PROBLEMS = 3
+
+Merge = Annotated[bool, typer.Option("--merge", help="Pool all experiments in a path into one algorithm.")]
+Split = Annotated[bool, typer.Option("--split", help="Make one algorithm of each experiment's folder.")]
+
+
+def _experiments(merge: bool, split: bool) -> Literal["merge", "split"] | None:
+    if merge and split:
+        raise UsageError("Give --merge or --split, not both.")
+    return "merge" if merge else "split" if split else None
+
+
+def _print_algorithm(algorithm: "Ingested", *, all_problems: bool = False) -> None:
+    from dynas_bounds.wording import count
+
+    runs = "ERTs" if algorithm.runs is None else count(algorithm.runs, "run")
+    pooled = f", pooled from {algorithm.folders} folders" if algorithm.folders > 1 else ""
+    print(
+        f"{algorithm.outcome} {algorithm.name}: {runs} in {count(algorithm.cells, 'cell')}{pooled}",
+        flush=True,
+    )
+    shown = algorithm.problems if all_problems else algorithm.problems[:SHOWN_PROBLEMS]
+    for problem in shown:
+        note(f"  warning: {problem}")
+    if more := len(algorithm.problems) - len(shown):
+        note(f"  and {more} more; `dynas-bounds table excluded` lists them")
+
+
+def _print_result(result: "Result") -> None:
+    for algorithm in result.algorithms:
+        _print_algorithm(algorithm)
+
+
+def _print_plan(plan: "Plan") -> None:
+    from dynas_bounds.wording import count, file_size
+
+    sizes = [item.size for item in plan.downloads]
+    unknown = f" and {sizes.count(None)} of unknown size" if None in sizes else ""
+    due = f"{count(len(sizes), 'data set')}, {file_size(sum(filter(None, sizes)))}{unknown}"
+    words = {"stored": "already stored", "moved": "moved in the archive", "absent": "not in this folder"}
+    rest = [
+        f"{number} {words[status]}"
+        for status, number in Counter(plan.items.values()).items()
+        if status in words
+    ]
+    note("; ".join([f"To fetch: {due}" if sizes else "Nothing to fetch", *rest]) + ".")
+
+
+def fetch(
+    patterns: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATTERN]...", help="Names or paths, such as BFGS or '2009/*'."),
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(help="The web address or local folder that holds the catalogue.")
+    ] = None,
+    until_year: UntilYear = None,
+    list_only: Annotated[bool, typer.Option("--list", help="Show the entries and download nothing.")] = False,
+    timeout: Annotated[
+        float, typer.Option(min=0.01, max=3600, help="Seconds of silence before a retry.")
+    ] = 30,
+    home: Home = None,
+) -> None:
+    """Download the COCO archive's bbob data into the store: all 3 GB, or what the patterns match."""
+    from dynas_bounds.archive import fetch as archive
+
+    if list_only:
+        entries = archive.list_catalogue(
+            patterns or (), url=url, until_year=until_year, home=home, timeout=timeout
+        )
+        emit(entries, None, None)
+        return
+    with progress("Fetching") as update:
+        archive.fetch(
+            patterns or (),
+            url=url,
+            until_year=until_year,
+            home=home,
+            timeout=timeout,
+            on_plan=_print_plan,
+            on_progress=update,
+            on_result=_print_result,
+        )
+
+
+def add(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Folders, .tgz, .tar.gz, .zip, or ERT tables.")
+    ],
+    name: Annotated[str | None, typer.Option(help="The algorithm's name. Default: that of the path.")] = None,
+    merge: Merge = False,
+    split: Split = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite other data of the same name.")
+    ] = False,
+    home: Home = None,
+) -> None:
+    """Store your own results: COCO or IOHprofiler output, or a table of ERTs."""
+    from dynas_bounds.archive import ingest
+
+    experiments = _experiments(merge, split)
+    ingest.add(paths, home=home, name=name, experiments=experiments, replace=replace, on_result=_print_result)
+
+
+def check(
+    path: Annotated[Path, typer.Argument(help="A folder, an archive or an ERT table.")],
+    merge: Merge = False,
+    split: Split = False,
+    home: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Read a path as add would, list every problem, and store nothing."""
+    from dynas_bounds.archive import ingest
+
+    for algorithm in ingest.check(path, experiments=_experiments(merge, split)):
+        _print_algorithm(algorithm, all_problems=True)
+
+
+def list_stored(format: Format = None, out: Out = None, home: Home = None) -> None:
+    """Show the stored algorithms."""
+    from dynas_bounds.inventory import list_algorithms
+
+    table = list_algorithms(home)
+    if table.is_empty():
+        note("The store is empty. Fill it with `dynas-bounds fetch` or `dynas-bounds add`.")
+    emit(table.drop("sha256") if format in (None, "text") and out is None else table, format, out)
+
+
+def remove(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Whole names or wildcard patterns.")],
+    source: Annotated[
+        Literal["archive", "own", "live"] | None, typer.Option(help="Only from this source.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Delete algorithms from the store."""
+    from dynas_bounds import inventory
+
+    for name in inventory.remove(names, home=home, source=source):
+        print(f"removed {name}")

@@ -1,0 +1,74 @@
+"""`list` and `remove`: what the store holds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from dynas_bounds.errors import UsageError
+from dynas_bounds.files import StrPath
+from dynas_bounds.names import resolve
+from dynas_bounds.store import Algorithm, Store
+
+_SCHEMA = {
+    **dict.fromkeys(["algorithm", "source"], pl.String),
+    "year": pl.Int64,
+    **dict.fromkeys(["data", "dims"], pl.String),
+    **dict.fromkeys(["functions", "runs", "problems"], pl.Int64),
+    **dict.fromkeys(["origin", "sha256"], pl.String),
+}
+
+
+def describe_algorithms(algorithms: Iterable[tuple[Algorithm, bool]]) -> pl.DataFrame:
+    """One row for each pair of an algorithm and whether its runs are stored."""
+    rows = []
+    for algorithm, has_runs in algorithms:
+        curves = algorithm.curves()
+        rows.append(
+            (
+                algorithm.name,
+                algorithm.source,
+                algorithm.year,
+                "runs" if has_runs else "ERT table",
+                " ".join(map(str, np.unique(curves.dim))),
+                len(np.unique(curves.function)),
+                int(curves.runs.sum()),
+                len(algorithm.problems),
+                algorithm.origin,
+                algorithm.sha256,
+            )
+        )
+    return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
+
+
+def list_algorithms(home: StrPath | None = None) -> pl.DataFrame:
+    """Every stored algorithm. A damaged file is listed too, under its file name, with `data` = damaged."""
+    damaged: list[Path] = []
+    entries = Store(home).each_entry(damaged=damaged)
+    table = describe_algorithms((entry.summary, entry.has_runs) for entry in entries).sort("algorithm")
+    broken = [{"algorithm": path.stem, "data": "damaged", "origin": str(path)} for path in damaged]
+    return pl.concat([table, pl.DataFrame(broken, schema=_SCHEMA)])
+
+
+def remove(
+    names: str | Iterable[str], *, home: StrPath | None = None, source: str | None = None
+) -> list[str]:
+    """Delete algorithms by whole name or wildcard pattern, and return their names.
+
+    Nothing is deleted if a name matches nothing, or both a live solver and other data.
+    """
+    names = [names] if isinstance(names, str) else list(names)
+    store, damaged = Store(home), list[Path]()
+    paths: dict[str, list[Path]] = {}
+    for entry in store.each_entry(damaged=damaged):
+        if source in (None, entry.summary.source):
+            paths.setdefault(entry.name, []).append(entry.path)
+    for path in damaged:
+        known_as = [name for name in names if store.path_of(name).name == path.name]
+        paths.setdefault(known_as[0] if known_as else path.stem, []).append(path)
+    chosen = sorted(resolve(names, paths, loose=False))
+    if shared := [name for name in chosen if len(paths[name]) > 1]:
+        raise UsageError(f"{shared[0]} is both a live solver and other data. Say which with --source.")
+    store.delete([paths[name][0] for name in chosen])
+    return chosen

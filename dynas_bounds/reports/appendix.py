@@ -1,0 +1,94 @@
+"""The end of the page: what was left out, where the data came from, and the terms."""
+
+from dynas_bounds.inventory import describe_algorithms
+from dynas_bounds.reports.parts import Section, Table
+from dynas_bounds.reports.style import pretty
+from dynas_bounds.study import Study
+from dynas_bounds.tables.data import damaged, inadmissible
+from dynas_bounds.tables.frames import frame
+from dynas_bounds.wording import count, function_list, series
+
+SHOWN_PROBLEMS = 500
+
+
+def left_out(study: Study) -> Section:
+    problems, unfit = damaged(study), inadmissible(study)
+    without_data = [
+        {"algorithm": algorithm.name, "dim": dim, "reason": "no data", "functions": function_list(missing)}
+        for algorithm in study.algorithms
+        for dim in study.dims
+        if (
+            missing := set(study.functions) - set(algorithm.data.function[algorithm.data.dim == dim].tolist())
+        )
+    ]
+    grouped = unfit.group_by("algorithm", "dim", "reason", maintain_order=True).agg("function")
+    rows = [row | {"functions": function_list(row["function"])} for row in grouped.iter_rows(named=True)]
+    reasons = frame(rows + without_data, "algorithm dim reason functions").sort(
+        "algorithm", "dim", maintain_order=True
+    )
+    headings = {"algorithm": "Algorithm", "dim": "Dimension", "functions": "Functions", "reason": "Reason"}
+    parts: list[str | Table] = [
+        f"In {series(f'{dim}-D' for dim in study.dims)}, an algorithm with data is not admissible in "
+        f"{count(len(unfit), 'case')}. Reading the data met {count(len(problems), 'problem')}. "
+        "`dynas-bounds table excluded` lists each."
+    ]
+    if len(reasons):
+        parts.append(Table("Not admissible, or without data", "", reasons, headings, folded=True))
+    if len(problems):
+        caption = f"The first {SHOWN_PROBLEMS}; the CSV file has all." * (len(problems) > SHOWN_PROBLEMS)
+        headings = {"algorithm": "Algorithm", "reason": "Problem"}
+        parts.append(
+            Table(
+                "Damaged parts of the data",
+                caption,
+                problems.head(SHOWN_PROBLEMS),
+                headings,
+                folded=True,
+                csv=problems,
+            )
+        )
+    return Section("left-out", "What was left out", parts)
+
+
+def sources(study: Study) -> Section:
+    table = describe_algorithms(
+        (algorithm, algorithm.name in study.run_readers) for algorithm in study.algorithms
+    )
+    headings = {
+        "algorithm": "Algorithm",
+        "source": "Source",
+        "year": "Year",
+        "data": "Data",
+        "dims": "Dimensions",
+    }
+    caption = "The hash under a file is its SHA-256. A folder or a live record has none."
+    shown = Table(
+        "The data",
+        caption,
+        table,
+        headings | {"origin": "File"},
+        folded=len(table) > 12,
+        below={"origin": "sha256"},
+    )
+    credit = "Archive entries are the work of their authors, published in the COCO data archive."
+    return Section("sources", "Sources", [credit, shown] if "archive" in table["source"] else [shown])
+
+
+def definitions(study: Study) -> dict[str, str]:
+    rules = study.rules
+    return {
+        "ERT": "Expected running time: the evaluations that all runs spent on a target, over the number that reached it.",
+        "Admissible": f"At least {count(rules.min_runs, 'run')} in a cell (a function in a dimension), of which "
+        f"{rules.min_successes} or more reached the final target φ = {pretty(rules.target)}.",
+        "SBS": "Single best solver: among those admissible on the most functions, the lowest sum of ranks by ERT.",
+        "VBS_static": "The admissible algorithm with the lowest ERT in a cell.",
+        "T": "ERT(A1, τ) + ERT(A2, φ) − ERT(A2, τ): the cost of starting with A1 and switching to A2 at the "
+        "precision τ, if the switch were free and A2 could carry on as if it had got there itself.",
+        "VBS_dyn": "The triple (A1, A2, τ) with the lowest T. The speed-up is the ERT of VBS_static over that T.",
+        "I1, I2": "The lowest T with an algorithm as A1, or as A2, over the T of VBS_dyn.",
+        "Guarded": "The speed-up when A2 alone must be within twice the ERT of VBS_static.",
+        "Held out": "The median speed-up when both the algorithm and the triple are chosen on two thirds of the "
+        "runs and scored on the rest. It is 0 where the triple mostly has no success among those.",
+        "Value": "Of a portfolio: the mean over functions of the whole set's best cost over the portfolio's best "
+        "cost. The cost is ERT for the static value and T for the dynamic one.",
+    }

@@ -1,0 +1,1 @@
+"""One function a figure, each from an `Analysis` to a `Chart`."""

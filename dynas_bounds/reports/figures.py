@@ -1,0 +1,120 @@
+"""Every figure of the report as a plotly figure, for notebooks and scripts.
+
+A figure of one dimension takes `dim`, which may be left out where the study has only one.
+"""
+
+from typing import Literal
+
+import plotly.graph_objects as go
+
+from dynas_bounds.bounds.robustness import SPLITS
+from dynas_bounds.bounds.shapley import SAMPLES
+from dynas_bounds.reports.analysis import Analysis
+from dynas_bounds.reports.charts import algorithms, cell, contribution, noise, overview
+from dynas_bounds.reports.parts import Chart
+from dynas_bounds.reports.style import THEME, plain
+from dynas_bounds.study import Study
+from dynas_bounds.tables.noise import MOST_SWITCHES
+
+
+def to_figure(chart: Chart) -> go.Figure:
+    """Any chart of the report, including those of the live sections, as a titled plotly figure."""
+    title = {
+        "text": plain(chart.title),
+        "x": 0,
+        "xanchor": "left",
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"t": 10, "l": 10},
+    }
+    layout = chart.layout | {
+        "template": THEME,
+        "title": title,
+        "height": chart.layout.get("height", 420) + 50,
+    }
+    margin = chart.layout.get("margin", {})
+    return go.Figure(chart.traces, layout | {"margin": margin | {"t": margin.get("t", 30) + 50}})
+
+
+def _in(study: Study, dim: int | None) -> Study:
+    return study if dim is None else study.in_dims([dim])
+
+
+def admissible_heatmap(study: Study) -> go.Figure:
+    """The number of admissible algorithms in each cell (Fig. 1 of the bounds paper)."""
+    return to_figure(overview.admissible(Analysis(study)))
+
+
+def sbs_heatmap(study: Study) -> go.Figure:
+    """The SBS over VBS_static in each cell (Fig. 2)."""
+    return to_figure(overview.sbs_ratio(Analysis(study)))
+
+
+def ert_distribution(study: Study, *, dim: int | None = None) -> go.Figure:
+    """Every admissible algorithm's ERT, with both virtual best solvers (Fig. 3)."""
+    return to_figure(algorithms.ert_distribution(Analysis(_in(study, dim))))
+
+
+def speedup_heatmap(study: Study) -> go.Figure:
+    """VBS_static over VBS_dyn in each cell (Fig. 4)."""
+    return to_figure(overview.speedup(Analysis(study)))
+
+
+def pair_heatmap(
+    study: Study, function: int, *, dim: int | None = None, top: int | None = cell.USEFUL
+) -> go.Figure:
+    """The speed-up of each A1 with each A2 among the `top` most useful algorithms; None is all (Fig. 5)."""
+    return to_figure(cell.pairs(Analysis(_in(study, dim)).solved_cell(function), top=top))
+
+
+def improvement_heatmap(study: Study, value: Literal["i1", "i2"], *, dim: int | None = None) -> go.Figure:
+    """I1 or I2 of each function's best algorithm and of the best on average (Figs. 6 and 7)."""
+    return to_figure(algorithms.improvement(Analysis(_in(study, dim)), value))
+
+
+def pairwise_gains(study: Study, *, dim: int | None = None) -> go.Figure:
+    """Every pair of a small portfolio on every function (Fig. 8)."""
+    return to_figure(algorithms.pairwise_gains(Analysis(_in(study, dim))))
+
+
+def ert_curves(
+    study: Study, function: int, *, dim: int | None = None, top: int | None = cell.CURVES
+) -> go.Figure:
+    """Fixed-target curves, with the switch point and the stitched curve (Fig. 9)."""
+    return to_figure(cell.curves(Analysis(_in(study, dim)).solved_cell(function), top=top))
+
+
+def held_out(study: Study, *, dim: int | None = None, splits: int = SPLITS, seed: int = 0) -> go.Figure:
+    """The paper's speed-up beside the held-out one and its interval."""
+    return to_figure(noise.held_out(Analysis(_in(study, dim), most=1, splits=splits, seed=seed)))
+
+
+def switch_gains(
+    study: Study, *, dim: int | None = None, most: int = MOST_SWITCHES, switch_cost: float = 0
+) -> go.Figure:
+    """The median speed-up for each number of switches, beside its held-out value."""
+    return to_figure(noise.switch_gains(Analysis(_in(study, dim), most, switch_cost)))
+
+
+def schedules(
+    study: Study, *, dim: int | None = None, most: int = MOST_SWITCHES, switch_cost: float = 0
+) -> go.Figure:
+    """Each function's best schedule with at most `most` switches, along the target axis."""
+    return to_figure(noise.schedules(Analysis(_in(study, dim), most, switch_cost), most))
+
+
+def shapley_values(
+    study: Study, *, dim: int | None = None, samples: int = SAMPLES, seed: int = 0
+) -> go.Figure:
+    """The highest dynamic Shapley values by role, beside the static ones."""
+    return to_figure(contribution.shapley(Analysis(_in(study, dim), samples=samples, seed=seed)))
+
+
+def portfolio_curve(study: Study, *, dim: int | None = None) -> go.Figure:
+    """The value that the best portfolio of each size keeps."""
+    return to_figure(contribution.portfolio_curve(Analysis(_in(study, dim))))
+
+
+def focus_heatmap(study: Study, *, dim: int | None = None) -> go.Figure:
+    """Where the study's focus algorithm improves the bounds of the others."""
+    return to_figure(contribution.focus(Analysis(_in(study, dim))))

@@ -1,0 +1,109 @@
+"""The parts of a report as HTML, and the data that the page's script needs for them."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+from markupsafe import Markup, escape
+
+from dynas_bounds.formats import to_csv
+from dynas_bounds.reports.parts import Chart, Explorer, Spec, Table
+from dynas_bounds.reports.style import link, pretty
+
+
+class Field(NamedTuple):
+    """One cell of a table: what it shows, and the value that it sorts by."""
+
+    text: str
+    value: float | None
+    below: str | None
+    unfolds: str | None
+    link: str | None
+
+
+def script_json(data: Any) -> Markup:
+    """JSON that no text in it can close the script element around it."""
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, default=np.ndarray.tolist)
+    if "NaN" in text or "Infinity" in text:  # Python writes these, but they are not JSON.
+        text = json.dumps(
+            json.loads(text, parse_constant=lambda _: None), separators=(",", ":"), ensure_ascii=False
+        )
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def prose(text: str) -> Markup:
+    """Escaped text in which the project's own commands, between backticks, are set as code."""
+    return Markup(re.sub(r"`(dynas-bounds [^`]*)`", r"<code>\1</code>", escape(text)))
+
+
+def chart_data(chart: Chart) -> Spec:
+    csv = to_csv(chart.data) if chart.data.width else ""
+    return {
+        "title": chart.title,
+        "caption": chart.caption,
+        "traces": chart.traces,
+        "layout": chart.layout,
+        "csv": csv,
+    }
+
+
+def explorer_data(explorer: Explorer) -> Spec:
+    return {
+        str(view.function): {"text": view.text, "terms": view.terms}
+        | {
+            name: chart_data(chart)
+            for name, chart in (("curves", view.curves), ("pairs", view.pairs))
+            if chart
+        }
+        for view in explorer.views
+    }
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return pretty(value)
+    return "" if value is None else ", ".join(map(_text, value)) if isinstance(value, list) else str(value)
+
+
+def table_rows(table: Table) -> list[list[Field]]:
+    columns = list(table.headings or table.data.columns)
+    rows = []
+    for row in table.data.iter_rows(named=True):
+        address = link(row["function"], row["dim"]) if row.get("function") and row.get("dim") else None
+        rows.append(
+            [
+                Field(
+                    _text(row[column]),
+                    row[column] if isinstance(row[column], int | float) else None,
+                    row.get(table.below.get(column, "")),
+                    row.get(table.unfolds.get(column, "")),
+                    address if column in ("function", "name") else None,
+                )
+                for column in columns
+            ]
+        )
+    return rows
+
+
+def render(**context: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("dynas_bounds.reports", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"script_json": script_json, "pretty": pretty, "prose": prose, "csv": to_csv}
+    environment.globals |= {
+        "chart_data": chart_data,
+        "explorer_data": explorer_data,
+        "table_rows": table_rows,
+        "link": link,
+    }
+    environment.tests |= {
+        "chart": lambda part: isinstance(part, Chart),
+        "table": lambda part: isinstance(part, Table),
+    }
+    return environment.get_template("page.html").render(**context)

@@ -1,0 +1,97 @@
+"""The report: one HTML file that works from disk, with no network."""
+
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import polars as pl
+from markupsafe import Markup
+
+from dynas_bounds.bounds.robustness import SPLITS
+from dynas_bounds.bounds.shapley import SAMPLES
+from dynas_bounds.files import StrPath, write_atomically
+from dynas_bounds.reports import appendix
+from dynas_bounds.reports.analysis import Analysis
+from dynas_bounds.reports.charts import overview
+from dynas_bounds.reports.markup import render
+from dynas_bounds.reports.parts import Section
+from dynas_bounds.reports.sections import detail_sections, focus_section, with_held_out
+from dynas_bounds.reports.style import THEME, label, plain
+from dynas_bounds.reports.summary import summarise
+from dynas_bounds.study import Study
+from dynas_bounds.suite import FUNCTION_NAMES
+from dynas_bounds.tables.noise import MOST_SWITCHES
+
+DEFAULT_PATH = Path("reports", "dynas-bounds.html")
+
+
+def _overview(study: Study) -> Section:
+    everything = Analysis(study.in_dims(study.stored_dims))
+    charts = [overview.speedup(everything), overview.sbs_ratio(everything), overview.admissible(everything)]
+    return Section("overview", "All dimensions", charts)
+
+
+def _live(study: Study) -> list[Section]:
+    """The results of real runs that the store holds for these dimensions."""
+    import importlib
+    import importlib.util as u
+
+    mods = [
+        importlib.import_module(n)
+        for m in ("switch", "select", "compare")
+        if u.find_spec(n := f"dynas_bounds.reports.live_{m}")
+    ]
+    if study.store is None:
+        return []
+    found = [module.section(study.store.home, study.dims) for module in mods]
+    return [section for section in found if section]
+
+
+def _asset(package: str, path: str) -> Markup:
+    return Markup(files(package).joinpath(path).read_text("utf-8"))
+
+
+def write_report(
+    study: Study,
+    out: StrPath | None = None,
+    *,
+    paper_only: bool = False,
+    most: int = MOST_SWITCHES,
+    switch_cost: float = 0,
+    splits: int = SPLITS,
+    samples: int = SAMPLES,
+    seed: int = 0,
+    command: str | None = None,
+) -> Path:
+    """Write the report, by default to reports/dynas-bounds.html, and return its path.
+
+    The study's dimensions get the detail sections; the overview covers all that are stored. `paper_only` leaves
+    out what goes beyond the paper's bound. `command` is shown as the way to make the page again.
+    """
+    options = {"most": most, "switch_cost": switch_cost, "splits": splits, "samples": samples, "seed": seed}
+    details = [Analysis(study.in_dims([dim]), most, switch_cost, splits, samples, seed) for dim in study.dims]
+    bounds = [with_held_out(each, paper_only=paper_only) for each in details]
+    sections = [focus_section(each) for each in details if study.focus]
+    sections.append(_overview(study))
+    for each, table in zip(details, bounds, strict=True):
+        sections += detail_sections(each, table, paper_only=paper_only)
+    sections += [*_live(study), appendix.left_out(study), appendix.sources(study)]
+    keywords = ", ".join(f"{name}={value}" for name, value in (options | {"paper_only": paper_only}).items())
+    page = render(
+        study=study,
+        summary=summarise(study, details, pl.concat(bounds), paper_only=paper_only),
+        sections=sections,
+        first_dim=5 if 5 in study.dims else study.dims[0],
+        function_names=FUNCTION_NAMES,
+        definitions=appendix.definitions(study),
+        command=command or f"dynas_bounds.write_report({study.call}, {keywords})",
+        version=version("dynas-bounds"),
+        settings={"theme": THEME, "names": [[name, plain(name), label(name)] for name in study.names]},
+        plotly=_asset("plotly", "package_data/plotly.min.js"),
+        script=_asset(__package__, "assets/page.js") + _asset(__package__, "assets/pairs.js"),
+        style=_asset(__package__, "assets/page.css"),
+    )
+    path = DEFAULT_PATH if out is None else Path(out).expanduser()
+    path = path / DEFAULT_PATH.name if path.is_dir() else path
+    write_atomically(path, page.encode(errors="replace"))
+    return path

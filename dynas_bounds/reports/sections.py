@@ -1,0 +1,234 @@
+"""The sections that show one dimension in detail."""
+
+from typing import Any
+
+import polars as pl
+
+from dynas_bounds import tables
+from dynas_bounds.bounds.flags import FLAG_WORDS
+from dynas_bounds.reports.analysis import Analysis
+from dynas_bounds.reports.charts import algorithms, cell, contribution, noise
+from dynas_bounds.reports.parts import CellView, Chart, Explorer, Section, Table
+from dynas_bounds.reports.style import cell_title, pretty
+from dynas_bounds.suite import FUNCTION_GROUPS, FUNCTION_NAMES
+from dynas_bounds.tables.noise import without_runs_note
+from dynas_bounds.tables.sentences import best_triple
+from dynas_bounds.wording import count, function_list
+
+Row = dict[str, Any]
+
+_NAMED_ALTERNATIVES = 12
+
+
+def with_held_out(analysis: Analysis, *, paper_only: bool) -> pl.DataFrame:
+    columns = ["held_out", "low", "high"]
+    if paper_only:
+        return analysis.bounds.with_columns(pl.lit(None, pl.Float64).alias(name) for name in columns)
+    return analysis.bounds.hstack(analysis.robustness.select(columns))
+
+
+def _alternatives(row: Row) -> tuple[str, str]:
+    """A count of the alternatives within 5%, and their names."""
+    counts, lines = [], []
+    for column, noun in (("starters", "starter"), ("finishers", "finisher"), ("splits", "split point")):
+        if others := row[column]:
+            words = [pretty(each) if column == "splits" else each for each in others[:_NAMED_ALTERNATIVES]]
+            more = f", and {len(others) - len(words)} more" * (len(others) > len(words))
+            counts.append(count(len(others), noun))
+            lines.append(f"{noun.capitalize()}s: {', '.join(words)}{more}")
+    return ", ".join(counts), "\n".join(lines)
+
+
+def _small_print(row: Row, runs: dict[str, int]) -> Row:
+    def evidence(name: str, what: str, value: str, successes: str) -> str:
+        known = "" if row[successes] is None else f" · {row[successes]}/{runs[row[name]]} succeed"
+        return f"{what} {pretty(row[value])}{known}"
+
+    about = {"name": FUNCTION_NAMES[row["function"]], "group": FUNCTION_GROUPS[row["function"]]}
+    if row["speedup"] is None:
+        return about | {"vbs_static": "no admissible algorithm"}
+    near, near_names = _alternatives(row)
+    about |= {
+        "static_note": evidence("vbs_static", "ERT", "ert_static", "successes_static"),
+        "warnings": "\n".join(FLAG_WORDS[flag] for flag in row["flags"].split()),
+        "near": near,
+        "near_names": near_names,
+        "interval": ""
+        if row["low"] is None
+        else f"{pretty(round(row['low'], 2))}–{pretty(round(row['high'], 2))}",
+    }
+    if row["split"] is None:
+        return about | {"a1": "no switch", "a2": None}
+    return about | {
+        "a1_note": evidence("a1", "ERT", "ert_a1", "successes_a1"),
+        "a2_note": evidence("a2", "adds", "remaining_a2", "successes_a2"),
+    }
+
+
+def bounds_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
+    table = bounds.join(
+        tables.alternatives(analysis.study), on=["function", "dim"], how="left", maintain_order="left"
+    )
+    rows = [
+        row | _small_print(row, dict(zip(each.names, each.runs.tolist(), strict=True)))
+        for row, each in zip(table.iter_rows(named=True), analysis.study.cells(), strict=True)
+    ]
+    notes = [
+        "name",
+        "group",
+        "static_note",
+        "a1_note",
+        "a2_note",
+        "warnings",
+        "near",
+        "near_names",
+        "interval",
+    ]
+    data = pl.DataFrame(rows, schema=dict(bounds.schema) | dict.fromkeys(notes, pl.String()))
+    headings = {
+        "function": "f",
+        "name": "Function",
+        "algorithms": "Algs",
+        "vbs_static": "Best alone",
+        "a1": "Starter A1",
+        "split": "Switch at",
+        "a2": "Finisher A2",
+        "ert_dyn": "T",
+        "speedup": "Speed-up",
+        **({"held_out": "Held out"} if data["held_out"].count() else {}),
+        "guarded": "Guarded",
+        "warnings": "Flags",
+        "near": "Others within 5%",
+    }
+    caption = (
+        "T is the starter's ERT to the switch plus what the finisher needed from there. The guarded speed-up takes "
+        "only finishers that are within twice the best ERT on their own. Click a heading to sort, or a function to see it."
+    )
+    below = {
+        "name": "group",
+        "vbs_static": "static_note",
+        "a1": "a1_note",
+        "a2": "a2_note",
+        "held_out": "interval",
+    }
+    shown = Table(
+        "The best switch on each function",
+        caption,
+        data,
+        headings,
+        below=below,
+        unfolds={"near": "near_names"},
+        csv=table,
+    )
+    return Section("bounds", "The bounds", [shown], analysis.dim)
+
+
+def _story(row: Row) -> str:
+    title = cell_title(row["function"], row["dim"])
+    if row["speedup"] is None:
+        return f"{title}: no algorithm is admissible."
+    text = f"{title}: the best algorithm alone is {row['vbs_static']}, with an ERT of {pretty(row['ert_static'])}. "
+    if row["split"] is None:
+        return text + "No switch beats it."
+    held = "" if row["held_out"] is None else f" (held out: {row['held_out']:.2f})".replace("inf", "∞")
+    warnings = "".join(f" Flag: {FLAG_WORDS[flag]}." for flag in row["flags"].split())
+    return text + (
+        f"Running {row['a1']} to {pretty(row['split'])} and then {row['a2']} would take {pretty(row['ert_dyn'])}, "
+        f"a speed-up of {row['speedup']:.2f}{held}.{warnings}"
+    )
+
+
+def function_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
+    views = [
+        CellView(each.function, _story(row), cell.curves(each), cell.empty_pairs(each), cell.pair_terms(each))
+        if row["algorithms"]
+        else CellView(each.function, _story(row))
+        for row, each in zip(bounds.iter_rows(named=True), analysis.study.cells(), strict=True)
+    ]
+    first = bounds.sort(pl.col("flags") == "", "speedup", descending=True, nulls_last=True)["function"][0]
+    return Section("function", "One function", [Explorer(views, first)], analysis.dim)
+
+
+def algorithm_section(analysis: Analysis) -> Section:
+    charts = [algorithms.ert_distribution(analysis)]
+    if len(analysis.study.names) > 1:
+        charts += [algorithms.improvement(analysis, "i1"), algorithms.improvement(analysis, "i2")]
+        charts.append(algorithms.pairwise_gains(analysis))
+    return Section("algorithms", "Starters and finishers", charts, analysis.dim)
+
+
+def noise_section(analysis: Analysis) -> Section:
+    parts: list[str | Chart | Table] = [note] if (note := without_runs_note(analysis.study)) else []
+    if analysis.robustness["held_out"].count():
+        headings = {
+            "function": "f",
+            "speedup": "Speed-up",
+            "held_out": "Held out",
+            "low": "Low",
+            "high": "High",
+        }
+        headings |= {"won": "Won", "lost": "Lost", "undefined": "Undefined", "stability": "Same pair"}
+        caption = (
+            "The shares of splits in which the switch won, lost, or neither side had a success to score; in the "
+            "rest it tied. The last column is how often a split chose the pair that wins on all runs."
+        )
+        parts += [
+            noise.held_out(analysis),
+            Table("Held-out values", caption, analysis.robustness, headings, folded=True),
+        ]
+    return Section(
+        "noise", "How much is noise", parts or ["No algorithm has runs enough to split."], analysis.dim
+    )
+
+
+def switches_section(analysis: Analysis) -> Section:
+    headings = {"function": "f", "switches": "Switches", "schedule": "Schedule", "ert": "Cost"}
+    headings |= {"speedup": "Speed-up", "held_out": "Held out"}
+    table = Table("Every schedule", "", analysis.switches.drop("members", "splits"), headings, folded=True)
+    parts = [noise.switch_gains(analysis), noise.schedules(analysis, analysis.most)]
+    return Section("switches", "More switches", [*parts, table], analysis.dim)
+
+
+def portfolio_section(analysis: Analysis) -> Section:
+    headings = {"size": "Size", "dynamic": "Dynamic value", "static": "Static value", "method": "Search"}
+    parts: list[str | Chart | Table] = [
+        best_triple(tables.triple(analysis.study).row(0, named=True)),
+        contribution.shapley(analysis),
+        contribution.portfolio_curve(analysis),
+        Table("The portfolios", "", analysis.portfolios, headings | {"members": "Algorithms"}, folded=True),
+    ]
+    return Section("portfolio", "Which algorithms matter", parts, analysis.dim)
+
+
+def focus_section(analysis: Analysis) -> Section:
+    name, gains = analysis.study.focus, analysis.focus.filter(pl.col("gain") > 1)
+    found = [
+        f"{words} on {function_list(functions)}"
+        for role, words in contribution.ROLES.items()
+        if (functions := gains.filter(role=role)["function"].to_list())
+    ]
+    text = (
+        f"{name} improves the bound of the others {'; '.join(found)}."
+        if found
+        else f"{name} improves no bound of the others."
+    )
+    if analysis.focus.is_empty():
+        return Section("focus", "In focus", [f"{name} has no data in {analysis.dim}-D."], analysis.dim)
+    headings = {"function": "f", "role": "Role", "partner": "Partner", "split": "Switch at"}
+    headings |= {"ert_without": "The others' bound", "ert_with": "With it", "gain": "Gain"}
+    caption = "These are minima over noisy estimates too: a small gain may not repeat."
+    listed = (
+        [Table("Where it improves a bound", caption, gains.sort("gain", descending=True), headings)]
+        if found
+        else []
+    )
+    return Section("focus", "In focus", [text, contribution.focus(analysis), *listed], analysis.dim)
+
+
+def detail_sections(analysis: Analysis, bounds: pl.DataFrame, *, paper_only: bool) -> list[Section]:
+    sections = [bounds_section(analysis, bounds)]
+    if len(analysis.solved):
+        sections += [function_section(analysis, bounds), algorithm_section(analysis)]
+        if not paper_only and len(analysis.study.names) > 1:
+            sections += [noise_section(analysis), switches_section(analysis), portfolio_section(analysis)]
+    return sections

@@ -1,0 +1,96 @@
+"""The answer in a few sentences and figures, at the top of the page."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dynas_bounds.reports.analysis import Analysis
+from dynas_bounds.reports.style import pretty
+from dynas_bounds.study import Study
+from dynas_bounds.suite import FUNCTION_NAMES
+from dynas_bounds.tables.noise import without_runs_note
+from dynas_bounds.tables.sentences import sbs_gaps
+from dynas_bounds.wording import count, series
+
+HEADLINES = 3
+_SOURCES = {
+    "archive": "from the COCO archive",
+    "own": "from added data",
+    "live": "from live records",
+    "starter": "from the starter data",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`figures` holds pairs of a number and what it is; `leaders` holds rows of the bounds table."""
+
+    figures: list[tuple[str, str]]
+    sentences: list[str]
+    leaders: list[dict[str, Any]]
+
+
+def _data(study: Study, solved: int, cells: int) -> str:
+    sources = Counter(algorithm.source for algorithm in study.algorithms)
+    origin = series(
+        f"{f'{number} ' * (len(sources) > 1)}{_SOURCES[source]}" for source, number in sources.items()
+    )
+    where = f"{series(f'{dim}-D' for dim in study.dims)}, to a precision of {pretty(study.rules.target)}"
+    unit = "function" if len(study.dims) == 1 else "cell"
+    lenient = " A starter need only reach its split point." * (study.rules.starters == "reached-split")
+    return (
+        f"This report covers {count(len(study.names), 'algorithm')}{',' * (len(sources) > 1)} {origin}, on BBOB in "
+        f"{where}. {solved} of the {count(cells, unit)} with data {'has' if solved == 1 else 'have'} an admissible algorithm.{lenient}"
+    )
+
+
+def _single_best(details: Sequence[Analysis]) -> str:
+    best = {each.dim: each.sbs["sbs"][0] for each in details if each.sbs["sbs"][0]}
+    ratios = pl.concat([each.sbs for each in details]).filter(status="solved")["ratio"]
+    if len(details) == 1:
+        names, gaps = series(best.values()), f" {sbs_gaps(details[0].sbs)}"
+    else:
+        names, gaps = series(f"{name} in {dim}-D" for dim, name in best.items()), ""
+    return (
+        f"The single best solver (SBS) is {names}. Where it succeeds, the best algorithm for each function is a "
+        f"median {np.median(ratios):.2f} times as fast.{gaps}"
+    )
+
+
+def _leaders(table: pl.DataFrame) -> list[dict[str, Any]]:
+    """The highest speed-ups that carry no flag and do not vanish on held-out runs."""
+    trusted = table.filter(
+        pl.col("flags") == "", pl.col("speedup") >= 1.005, pl.col("held_out").fill_null(2) > 1
+    )
+    rows = trusted.sort("speedup", descending=True, maintain_order=True).head(HEADLINES).to_dicts()
+    return [row | {"name": FUNCTION_NAMES[row["function"]]} for row in rows]
+
+
+def summarise(
+    study: Study, details: Sequence[Analysis], bounds: pl.DataFrame, *, paper_only: bool
+) -> Summary:
+    """`bounds` is the bounds table of the study's dimensions, with a `held_out` column."""
+    table = bounds.drop_nulls("speedup")
+    figures = [(f"{len(study.names):,}", "algorithm" if len(study.names) == 1 else "algorithms")]
+    sentences = [_data(study, len(table), len(bounds))]
+    if table.is_empty():
+        advice = "So there is no bound. The section on what was left out says why; --min-runs and --target set the rules."
+        return Summary(figures, [*sentences, advice], [])
+    median, scored = np.median(table["speedup"]), table.drop_nulls("held_out")
+    figures.append((f"{median:.2f}×", "median speed-up of one switch, by the paper's bound"))
+    gain = f"With one switch, the bound on the further speed-up has a median of {median:.2f}."
+    if len(study.names) == 1:
+        gain = "With one algorithm there is nothing to switch to. Add others, or fetch the archive."
+    elif len(scored):
+        held = np.median(scored["held_out"])
+        figures.append((f"{held:.2f}×", "median speed-up on held-out runs"))
+        gain += f" That is a minimum over noisy estimates: chosen on some runs and scored on the others, it is {held:.2f}."
+    if not paper_only and len(study.names) > 1:
+        gain += f" {without_runs_note(study)}"
+    flagged = int((table["flags"] != "").sum())
+    figures.append((f"{flagged} of {len(table)}", "bounds carry a flag"))
+    return Summary(figures, [*sentences, _single_best(details), gain], _leaders(table))

@@ -1,0 +1,122 @@
+"""Which algorithms matter: Shapley values, small portfolios, the best single triple, and one algorithm's gain."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+
+from dynas_bounds.bounds.focus import roles
+from dynas_bounds.bounds.portfolio import best_portfolios, best_single_triple
+from dynas_bounds.bounds.shapley import SAMPLES, dynamic_shapley, static_shapley
+from dynas_bounds.bounds.switching import NO_SWITCH, at_most
+from dynas_bounds.bounds.value import Game
+from dynas_bounds.errors import UsageError
+from dynas_bounds.runs import TARGETS
+from dynas_bounds.study import Study
+from dynas_bounds.tables.frames import frame, no_rows, solved_cells
+
+PORTFOLIO_SIZE = 8
+
+
+def _games(study: Study) -> Iterator[tuple[int, Game]]:
+    for dim, cells in groupby(solved_cells(study), lambda cell: cell.dim):
+        yield dim, Game.of(list(cells))
+
+
+def shapley(study: Study, *, samples: int = SAMPLES, seed: int = 0) -> pl.DataFrame:
+    """Each algorithm's Shapley value for the static and the dynamic value; each sums to 1 in a dimension.
+
+    `alone`, `starter` and `finisher` split the dynamic value by the role in which it is added. The static value
+    is always exact; `error` is the dynamic one's standard error, 0 where `method` is exact.
+    """
+    if samples < 2 or seed < 0:
+        raise UsageError("Give at least 2 samples, and no negative seed.")
+    columns = "algorithm dim static dynamic error alone starter finisher method"
+    parts = [no_rows(columns)]
+    for dim, game in _games(study):
+        dynamic = dynamic_shapley(game, samples=samples, seed=seed)
+        values = np.zeros((6, len(study.names)))
+        values[:, game.players] = [static_shapley(game), dynamic.roles.sum(0), dynamic.error, *dynamic.roles]
+        data = dict(zip(["static", "dynamic", "error", "alone", "starter", "finisher"], values, strict=True))
+        method = "exact" if dynamic.exact else "sampled"
+        part = frame({"algorithm": study.names, "dim": dim, "method": method, **data}, columns)
+        parts.append(part.sort("dynamic", descending=True, maintain_order=True))
+    return pl.concat(parts)
+
+
+def portfolios(study: Study, *, size: int = PORTFOLIO_SIZE, together: bool = False) -> pl.DataFrame:
+    """For each size up to `size`, the algorithms that keep most of the dynamic value, exact or heuristic.
+
+    Each dimension has its own; or, `together`, one portfolio serves all the study's cells and `dim` is null.
+    """
+    if size < 1:
+        raise UsageError("A portfolio's size is at least 1.")
+    cells = solved_cells(study)
+    pooled = together and len(study.dims) > 1 and cells
+    rows = [
+        {
+            "dim": dim,
+            "size": len(members),
+            "dynamic": game.dynamic_value(members),
+            "static": game.static_value(members),
+            "method": "exact" if exact else "heuristic",
+            "members": sorted(study.names[player] for player in game.players[members]),
+        }
+        for dim, game in ([(None, Game.of(cells))] if pooled else _games(study))
+        for members, exact in best_portfolios(game, size)
+    ]
+    return frame(rows, "dim size dynamic static method members")
+
+
+def triple(study: Study) -> pl.DataFrame:
+    """The best single (A1, A2, τ) over all functions of a dimension: the dynamic counterpart of the SBS.
+
+    It solves the most of the `cells` and, among such, has the highest `value`: the mean of T(VBS_dyn) over its
+    own T. `value_alone` is the highest value of a single algorithm.
+    """
+    rows = []
+    for dim, game in _games(study):
+        a1, a2, split, solved, value = best_single_triple(game)
+        rows.append(
+            {
+                "dim": dim,
+                "a1": study.names[game.players[a1]],
+                "a2": study.names[game.players[a2]],
+                "split": None if split == NO_SWITCH else TARGETS[split],
+                "solved": solved,
+                "cells": len(game.best),
+                "value": value,
+                "value_alone": (game.best[:, None] / game.static).mean(0).max(),
+            }
+        )
+    return frame(rows, "dim a1 a2 split solved cells value value_alone")
+
+
+def focus(study: Study) -> pl.DataFrame:
+    """The study's focus algorithm against the bounds of all the others: alone, as starter and as finisher.
+
+    `gain` is the others' bound over the cost with it in that role, so above 1 it improves the bound. It is
+    infinite where no other algorithm solves the cell, and null where the algorithm cannot take the role.
+    """
+    if study.focus is None:
+        raise UsageError("Name an algorithm with --focus.")
+    rows = []
+    for cell in study.cells():
+        if study.focus not in cell.names:
+            continue
+        for role, (without, cost, partner, split) in roles(cell, cell.names.index(study.focus)).items():
+            tie = at_most(without, cost) and at_most(cost, without)
+            rows.append(
+                {
+                    "function": cell.function,
+                    "dim": cell.dim,
+                    "role": role,
+                    "partner": None if partner is None else cell.names[partner],
+                    "split": None if partner is None else TARGETS[split],
+                    "ert_without": without,
+                    "ert_with": cost,
+                    "gain": None if cost == np.inf else 1.0 if tie else without / cost,
+                }
+            )
+    return frame(rows, "function dim role partner split ert_without ert_with gain")

@@ -1,0 +1,36 @@
+"""Rows of tables in words, for the terminal and the report alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from dynas_bounds.formats import readable
+from dynas_bounds.wording import count, function_list
+
+
+def sbs_gaps(rows: pl.DataFrame) -> str:
+    """Which functions a dimension's SBS leaves unsolved, and on which it has no data."""
+    if rows["sbs"][0] is None:
+        return "No algorithm is admissible on any function."
+    unsolved, missing = (
+        rows.filter(status=status)["function"].to_list() for status in ("unsolved", "no data")
+    )
+    gaps = [f"does not solve {function_list(unsolved)}"] * bool(unsolved)
+    gaps += [f"has no data, or too few runs, on {function_list(missing)}"] * bool(missing)
+    return f"{rows['sbs'][0]} {', and '.join(gaps)}." if gaps else ""
+
+
+def kept_value(row: Mapping[str, Any]) -> str:
+    proof = "No portfolio of that size keeps more" if row["method"] == "exact" else "The search was heuristic"
+    return f"The portfolio of {count(row['size'], 'algorithm')} keeps {row['dynamic']:.1%} of the dynamic value. {proof}."
+
+
+def best_triple(row: Mapping[str, Any]) -> str:
+    solves = f"It solves {row['solved']} of the {count(row['cells'], 'solvable function')}"
+    if row["split"] is None:
+        return f"No single switch for all functions beats {row['a1']} alone. {solves} and has a value of {row['value']:.2f}."
+    return (
+        f"The best single switch for all functions is {row['a1']} to {readable(row['split'])}, then {row['a2']}. "
+        f"{solves} and has a value of {row['value']:.2f}, where the best of one algorithm is {row['value_alone']:.2f}."
+    )
