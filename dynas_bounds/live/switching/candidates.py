@@ -13,14 +13,14 @@ from dynas_bounds.live.provenance import NamedSolver
 from dynas_bounds.live.switching.switch import ON_STALL, ORACLE, Switch
 from dynas_bounds.runs import TARGETS, Floats, Runs, target_index
 
-FINISHERS = ("BFGS", "CMA-ES")
-"""Tried as A2 even where they fail alone, which makes T infinite: they may well finish from a good point."""
-
 NEAR = target_index(1e-2)
-"""Where to try a finisher when T has no opinion."""
+"""Where to try a pair when T has no opinion."""
+
+FINISHERS = {"BFGS": NEAR, "CMA-ES": target_index(1e-4)}
+"""Tried as A2, from these targets, even where they fail alone and T is infinite."""
 
 LAST_SPLIT = target_index(1e-7)
-LADDER = (0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5)
+LADDER = (0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5)
 
 
 class CellRecords:
@@ -48,6 +48,9 @@ class Wanted:
     split: float | None = None
     on_stall: str | None = None
 
+    def allows(self, a1: str, a2: str) -> bool:
+        return self.a1 in (None, a1) and self.a2 in (None, a2)
+
     @property
     def names_a_pair(self) -> bool:
         return self.a1 is not None and self.a2 is not None
@@ -58,14 +61,18 @@ def candidates(
 ) -> list[Switch]:
     """Switches, the most promising first: the best pairs at their best split, then further from both."""
     by_name = {solver.name: solver for solver in solvers}
+    # The lowest priority comes first. The safe bets follow the best pair, and are not moved along the ladder.
+    ladder = LADDER if wanted.split is None else (0,)
+    starts = [(float(rank), pair, ladder) for rank, pair in enumerate(_pairs(records, wanted))]
+    starts += [(0.5, pair, (0,)) for pair in _safe_bets(records, wanted)]
     ranked = []
-    for rank, (a1, a2, index) in enumerate(_pairs(records, wanted)):
+    for rank, (a1, a2, index), moves in starts:
         # An oracle's A2 starts near the optimum, where A1's state is worth keeping.
         # The other triggers fire in any basin.
         on_stall = wanted.on_stall or ("resume" if trigger == ORACLE else "first")
         split = wanted.split or _split_like(records, a1, index, trigger)
         switch = Switch(by_name[a1], by_name[a2], trigger, split, on_stall)
-        for steps in LADDER if wanted.split is None else (0,):
+        for steps in moves:
             ranked.append((rank + 0.75 * abs(steps), _moved(switch, steps) if steps else switch))
     return list(dict.fromkeys(switch for _, switch in sorted(ranked, key=lambda entry: entry[0])))
 
@@ -82,23 +89,33 @@ def variants(switch: Switch, wanted: Wanted, *, move_split: bool) -> list[Switch
 def _pairs(records: CellRecords, wanted: Wanted) -> list[tuple[str, str, int]]:
     """(A1, A2, index of the split) by estimated cost."""
     static = records.ranking()[0]
+    static_ert = records.ert[static][-1]
     leaders = {static, min(records.ert, key=lambda name: records.ert[name][NEAR])}
     estimates = []
     for a1, a2 in permutations(records.ert, 2):
-        if wanted.a1 not in (None, a1) or wanted.a2 not in (None, a2):
+        if not wanted.allows(a1, a2):
             continue
         predicted = records.predicted(a1, a2)[: LAST_SPLIT + 1]
         cost, index = predicted.min(), int(predicted.argmin())
         if cost == math.inf:
             index = NEAR
             if (a1 in leaders or wanted.a1) and (a2 in FINISHERS or wanted.a2):
-                cost = records.ert[a1][NEAR]
+                # With nothing to go on, it ranks just ahead of not switching.
+                cost = max(records.ert[a1][NEAR], 0.9 * static_ert if static_ert < math.inf else 0)
         if cost < math.inf or wanted.names_a_pair:
             estimates.append((cost, a1, a2, index))
-    pairs = [(a1, a2, index) for _, a1, a2, index in sorted(estimates)]
-    # On hard functions T is mostly luck and few candidates are affordable, so the safe bet comes second.
-    safe = [pair for finisher in FINISHERS for pair in pairs if pair[:2] == (static, finisher)]
-    return list(dict.fromkeys(pairs[:1] + safe[:1] + pairs))
+    return [(a1, a2, index) for _, a1, a2, index in sorted(estimates)]
+
+
+def _safe_bets(records: CellRecords, wanted: Wanted) -> list[tuple[str, str, int]]:
+    """The best static solver, finished by another. On hard functions T is mostly luck, and these are not."""
+    static = records.ranking()[0]
+    return [
+        (static, finisher, index)
+        for finisher, index in FINISHERS.items()
+        if finisher != static and finisher in records.ert and wanted.allows(static, finisher)
+        if records.ert[static][index] < math.inf
+    ]
 
 
 def _split_like(records: CellRecords, a1: str, index: int, trigger: str) -> float:

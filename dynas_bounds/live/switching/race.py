@@ -53,7 +53,7 @@ class RaceTask:
     def _winner(self) -> Switch | None:
         # Beyond this, more runs on a cheap function would change few winners.
         affordable = min(self.affordable_runs, 2 * RUNS_A_CANDIDATE * self.max_candidates)
-        entrants = min(max(affordable // RUNS_A_CANDIDATE, 2), self.max_candidates) if self.search else 1
+        entrants = min(max(affordable // RUNS_A_CANDIDATE, 3), self.max_candidates) if self.search else 1
         field = candidates(self.records, self.solvers, self.trigger, self.wanted)[:entrants]
         if not field:
             return None

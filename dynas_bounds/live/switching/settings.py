@@ -31,7 +31,7 @@ class SwitchExperiment(RecordExperiment):
     on_stall: Annotated[str, one_of(ON_STALL)] | None = None
     search: Annotated[bool, Field(strict=True)] = True
     effort: Count = 1_000_000
-    candidates: Count = 48
+    candidates: Count = 36
     max_runs: Annotated[Count, Field(le=1000)] = 100
     first_fresh: Annotated[Count, Field(le=100_000)] = 1001
 
