@@ -37,7 +37,7 @@ Budget = Annotated[
 ]
 
 
-def _budget_settings(budget: int | None) -> dict[str, object]:
+def budget_settings(budget: int | None) -> dict[str, object]:
     """The option holds in every dimension, also in those for which the file has a budget of its own."""
     return {} if budget is None else {"budget": budget, "budgets": {}}
 
@@ -69,7 +69,7 @@ def record(
         solvers=solvers,
         instances=instances,
         seed=seed,
-        **_budget_settings(budget),
+        **budget_settings(budget),
     )
     records = recording.record(experiment, Executor(home, workers, scheduler, progress), warn=note)
     emit(recording.final_erts(records), format, out)
@@ -147,7 +147,7 @@ def switch(
         solvers=solvers,
         instances=instances,
         seed=seed,
-        **_budget_settings(budget),
+        **budget_settings(budget),
     )
     table = study.switch(experiment, Executor(home, workers, scheduler, progress))
     emit(table, format, out)
