@@ -1,0 +1,1 @@
+"""Choosing the second solver from the trajectory of the first."""
