@@ -1,0 +1,189 @@
+"""The selector paper's fixed-budget experiment, with its selector and ours."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Self
+
+import numpy as np
+import polars as pl
+from pydantic import Field, model_validator
+
+from dynas_bounds.errors import UsageError
+from dynas_bounds.live.executor import Executor
+from dynas_bounds.live.experiment import Count, Experiment, Several, one_of
+from dynas_bounds.live.provenance import library_versions
+from dynas_bounds.live.selection.features import INVARIANT_NAMES
+from dynas_bounds.live.selection.models import PAPER_GRID, Forests, Model, Trees
+from dynas_bounds.live.selection.plans import PLANS
+from dynas_bounds.live.selection.scoring import TRIAL, Selection, no_fits, save_selection
+from dynas_bounds.live.selection.trials import TrialTask, outcomes_at
+from dynas_bounds.live.selection.validation import held_out_predictions, mean_r2
+from dynas_bounds.runs import Floats
+
+SELECTORS = ("default", "invariant", "paper", "paper-actual", "sbs", "oracle")
+VALIDATIONS = ("instance", "function")
+RUNS_OF = {"paper": "paper", "no-bfgs": "paper", "improved": "improved"}
+"""Whose runs and models each portfolio uses. As in the paper, leaving BFGS out retrains nothing."""
+
+CURVE_POINTS = 36
+
+
+class SelectExperiment(Experiment):
+    """The settings of `select`.
+
+    There are `runs` trials on each of the first `instances` instances. `budgets` count from the end of the
+    prefix. `grid_search` tunes the paper's forests as the paper does, within each training set.
+    """
+
+    selectors: Several[Annotated[str, one_of(SELECTORS)]] = ("default",)
+    validations: Several[Annotated[str, one_of(VALIDATIONS)]] = VALIDATIONS
+    portfolios: Several[Annotated[str, one_of(RUNS_OF)]] = tuple(RUNS_OF)
+    instances: Annotated[Count, Field(le=1000)] = 5
+    runs: Annotated[Count, Field(le=1000)] = 10
+    budgets: Several[Count] = (100, 200, 300, 500, 700, 900)
+    grid_search: Annotated[bool, Field(strict=True)] = False
+
+    @model_validator(mode="after")
+    def _leaves_groups_to_train_on(self) -> Self:
+        if self.grid_search and not any(isinstance(self.model(name), Forests) for name in self.selectors):
+            raise UsageError(
+                "The grid search tunes the selectors paper and paper-actual. Choose one of them."
+            )
+        fewest = 3 if self.grid_search else 2
+        for validation, groups in (("instance", self.instances), ("function", len(self.functions))):
+            if validation in self.validations and groups < fewest:
+                raise UsageError(
+                    f"Leaving one {validation} out needs at least {fewest} {validation}s, not {groups}. "
+                    "Give more, or choose only the other validation."
+                )
+        if self.grid_search and min(self.instances, len(self.functions)) * self.runs < 2:
+            raise UsageError("The grid search scores by R², which needs at least 2 runs.")
+        return self
+
+    def model(self, selector: str) -> Model | None:
+        """The selector's learner. `sbs` and `oracle` have none: they choose with hindsight."""
+        grid = PAPER_GRID if self.grid_search else None
+        models: dict[str, Model] = {
+            "default": Trees(self.seed),
+            "invariant": Trees(self.seed, INVARIANT_NAMES),
+            "paper": Forests(self.seed, grid=grid),
+            "paper-actual": Forests(self.seed, actual=True, grid=grid),
+        }
+        return models.get(selector)
+
+    def recorded_budgets(self) -> tuple[int, ...]:
+        """The budgets, and points between them for the convergence curves."""
+        between = np.linspace(0, max(self.budgets), CURVE_POINTS + 1).round().astype(int)
+        return tuple(sorted({*self.budgets, *between.tolist()}))
+
+
+@dataclass(frozen=True)
+class _Study:
+    """The trials of one set of plans in one dimension, and the portfolios that draw on them."""
+
+    experiment: SelectExperiment
+    executor: Executor
+    trials: pl.DataFrame
+    solvers: Sequence[str]
+    portfolios: Sequence[str]
+
+    def costs(self, budgets: Sequence[int]) -> Floats:
+        return outcomes_at(self.trials, self.experiment.recorded_budgets(), budgets)
+
+    def members(self, portfolio: str) -> list[int]:
+        return [i for i, name in enumerate(self.solvers) if (portfolio, name) != ("no-bfgs", "BFGS")]
+
+    def outcomes(self) -> Iterator[pl.DataFrame]:
+        budgets = self.experiment.recorded_budgets()
+        costs = self.costs(budgets)
+        for portfolio in self.portfolios:
+            for member, (column, budget) in product(self.members(portfolio), enumerate(budgets)):
+                yield self._rows(portfolio, budget).with_columns(
+                    solver=pl.lit(self.solvers[member]), log_precision=pl.Series(costs[:, member, column])
+                )
+
+    def evaluate(self, selector: str, validation: str) -> tuple[list[pl.DataFrame], pl.DataFrame]:
+        """The selector's choices in each portfolio and at each budget, and the fit of its forests if any."""
+        budgets = sorted(self.experiment.budgets)
+        costs, groups = self.costs(budgets), self.trials[validation].to_numpy()
+        model, dim, fits = self.experiment.model(selector), self.trials["dim"][0], no_fits()
+        if model is None:
+            predicted = self._with_hindsight(costs, per_function=selector == "oracle")
+        else:
+            description = f"Training {selector} in {dim}-D, one {validation} left out"
+            predicted = held_out_predictions(model, self.trials, costs, groups, self.executor, description)
+        if (
+            isinstance(model, Forests)
+            and validation == "instance"
+            and len(groups) > self.experiment.instances
+        ):
+            scores = mean_r2(model.response(costs), predicted, groups).ravel()
+            source = RUNS_OF[self.portfolios[0]]
+            rows = [
+                (dim, selector, source, solver, budget, score)
+                for (solver, budget), score in zip(product(self.solvers, budgets), scores, strict=True)
+            ]
+            fits = pl.DataFrame(rows, fits.schema, orient="row")
+        choices = []
+        for portfolio, (column, budget) in product(self.portfolios, enumerate(budgets)):
+            members = self.members(portfolio)
+            chosen = (
+                pl.Series(self.solvers).gather(members).gather(predicted[:, members, column].argmin(axis=1))
+            )
+            choices.append(
+                self._rows(portfolio, budget).with_columns(
+                    selector=pl.lit(selector), validation=pl.lit(validation), solver=chosen
+                )
+            )
+        return choices, fits
+
+    def _with_hindsight(self, costs: Floats, *, per_function: bool) -> Floats:
+        blocks = costs.reshape(len(self.experiment.functions) if per_function else 1, -1, *costs.shape[1:])
+        means: Floats = blocks.mean(axis=1).repeat(blocks.shape[1], axis=0)
+        return means
+
+    def _rows(self, portfolio: str, budget: int) -> pl.DataFrame:
+        return self.trials.select(*TRIAL, portfolio=pl.lit(portfolio), budget=pl.lit(budget, pl.Int64))
+
+
+def _studies(experiment: SelectExperiment, executor: Executor) -> Iterator[_Study]:
+    size = (experiment.instances, experiment.runs, experiment.seed)
+    for dim, (source, plans) in product(sorted(experiment.dims), PLANS.items()):
+        if portfolios := [name for name in experiment.portfolios if RUNS_OF[name] == source]:
+            tasks = [
+                TrialTask(function, dim, *size, plans, experiment.recorded_budgets())
+                for function in sorted(experiment.functions)
+            ]
+            trials = pl.concat(executor.run(tasks, f"Running the portfolio {source} in {dim}-D"))
+            yield _Study(experiment, executor, trials, [plan.name for plan in plans], portfolios)
+
+
+def run_selection(experiment: SelectExperiment | None = None, executor: Executor | None = None) -> Selection:
+    """Run the experiment, store it for the report, and return every outcome and choice."""
+    experiment, executor = experiment or SelectExperiment(), executor or Executor()
+    outcomes: list[pl.DataFrame] = []
+    choices, fits = [], []
+    for study in _studies(experiment, executor):
+        outcomes += study.outcomes()
+        for selector, validation in product(experiment.selectors, experiment.validations):
+            chosen, fit = study.evaluate(selector, validation)
+            choices += chosen
+            fits.append(fit)
+    selection = Selection(*(pl.concat(parts, rechunk=True) for parts in (outcomes, choices, fits)))
+    settings = {
+        **experiment.model_dump(mode="json", exclude={"dims", "selectors", "validations", "portfolios"}),
+        "plans": repr(PLANS),
+        "versions": library_versions(),
+    }
+    save_selection(executor.home, selection, settings)
+    return selection
+
+
+def select(experiment: SelectExperiment | None = None, executor: Executor | None = None) -> pl.DataFrame:
+    """`run_selection`, summarised: one row a dimension, selector, validation, portfolio and budget.
+
+    `loss` is the mean distance in decades from each trial's best solver, `gap_closed` is 1 − `loss` /
+    `sbs_loss`, and `log_precision` is the mean log10 precision that the choices reach.
+    """
+    return run_selection(experiment, executor).summary()

@@ -1,0 +1,83 @@
+"""How much of the gaps between the bounds a real strategy realises. This needs none of the `live` extra."""
+
+import math
+
+import polars as pl
+
+from dynas_bounds.wording import function_list
+
+BOUNDS = ("ert_sbs", "ert_static", "ert_dyn")
+STRATEGIES = {"switch": "ert_switch", "selector": "ert_selector"}
+
+_SCHEMA = {
+    "dim": pl.Int64,
+    "strategy": pl.String,
+    "functions": pl.Int64,
+    **dict.fromkeys(("static_gap", "dynamic_gap", "over_sbs", "static_share", "dynamic_share"), pl.Float64),
+    "left_out": pl.String,
+    "missed": pl.String,
+}
+
+
+def _finite(*columns: str) -> pl.Expr:
+    return pl.all_horizontal(pl.col(columns).is_finite().fill_null(False))
+
+
+def _share(gain: float, gap: float) -> float | None:
+    return gain / gap if gap > 1e-9 else None
+
+
+def shares_realised(table: pl.DataFrame) -> pl.DataFrame:
+    """For each dimension of a `compare` table and each real strategy, ratios of log-ERT sums.
+
+    `static_share` is the strategy's way from the SBS to VBS_static, and `dynamic_share` its way from
+    VBS_static to VBS_dyn: 0 at the start, 1 at the end, negative short of the start. `static_gap`,
+    `dynamic_gap` and `over_sbs` are the two gaps and the speed-up over the SBS, as geometric means.
+
+    The sums cover the functions on which the bounds and the strategy are finite. `left_out` lists the others,
+    and `missed` those of them that only the strategy left unsolved.
+    """
+    rows = []
+    for (dim,), cells in table.group_by("dim", maintain_order=True):
+        for strategy, column in STRATEGIES.items():
+            counted = _finite(*BOUNDS, column)
+            solved = cells.filter(counted)
+            row = {
+                "dim": dim,
+                "strategy": strategy,
+                "functions": len(solved),
+                "left_out": function_list(cells.filter(~counted)["function"]),
+                "missed": function_list(cells.filter(~counted & _finite(*BOUNDS))["function"]),
+            }
+            if len(solved):
+                sbs, static, dynamic, achieved = solved.select(pl.col(*BOUNDS, column).log().mean()).row(0)
+                row |= {
+                    "static_gap": math.exp(sbs - static),
+                    "dynamic_gap": math.exp(static - dynamic),
+                    "over_sbs": math.exp(sbs - achieved),
+                    "static_share": _share(sbs - achieved, sbs - static),
+                    "dynamic_share": _share(static - achieved, static - dynamic),
+                }
+            rows.append(row)
+    return pl.DataFrame(rows, _SCHEMA)
+
+
+def verdicts(table: pl.DataFrame) -> list[str]:
+    """`shares_realised` in sentences."""
+
+    def percent(share: float | None, gap: float, name: str) -> str:
+        return f"{name} has no gap" if share is None else f"{share:.0%} of {name} ({gap:.2f}×)"
+
+    sentences = []
+    for row in shares_realised(table).iter_rows(named=True):
+        opening = f"In {row['dim']}-D, the {row['strategy']}"
+        if not row["functions"]:
+            sentences.append(f"{opening} solves no function that the SBS solves, so it has no shares.")
+            continue
+        static = percent(row["static_share"], row["static_gap"], "SBS → VBS_static")
+        dynamic = percent(row["dynamic_share"], row["dynamic_gap"], "VBS_static → VBS_dyn")
+        left_out = f" Left out as unsolved: {row['left_out']}." if row["left_out"] else ""
+        sentences.append(
+            f"{opening} is {row['over_sbs']:.2f} times as fast as the SBS: {static}, and {dynamic}.{left_out}"
+        )
+    return sentences
