@@ -25,6 +25,10 @@ def series(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def dim_list(dims: Iterable[int]) -> str:
+    return series(f"{dim}-D" for dim in dims)
+
+
 def function_list(functions: Iterable[int]) -> str:
     """
     >>> function_list([1, 2, 3, 7, 9, 10])

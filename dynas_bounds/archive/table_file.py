@@ -72,7 +72,8 @@ def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
     places = _places(names)
     body = text.split("\n", number)[-1]
     if f'{separator} "' in body:
-        body = body.replace(f'{separator} "', f'{separator}"')
+        # A space before an opening quote would hide it from the parser; those within quotes stay.
+        body = re.sub(r' *("[^"]*")', r"\1", body)
     # One column more than the header has shows rows that a stray separator has shifted.
     rows = pl.read_csv(
         (separator * len(names) + "\n" + body).encode(),

@@ -5,10 +5,10 @@ from dynas_bounds.bounds.switching import NO_SWITCH, Triple
 from dynas_bounds.runs import target_index
 
 FLAG_WORDS = {
-    "few-successes": "rests on at most three successes",
-    "free-finish": "the finisher is charged under 1% of its own ERT",
-    "head-start": "the starter is at the target from its first evaluation",
-    "origin-start": "the starter begins at the origin, which is nearly optimal on f19",
+    "few-successes": "three successes at most",
+    "free-finish": "finisher nearly free",
+    "head-start": "starts at the target",
+    "origin-start": "starts at the origin",
 }
 
 # On f19 the origin has a precision of 0.25 in every instance, whereas a random point is rarely below 1.

@@ -51,6 +51,9 @@ def _grow(game: Game, members: list[int]) -> list[int]:
 
 def _best_subset(game: Game, size: int) -> list[int]:
     pairs = np.maximum(game.pair_values, game.pair_values.swapaxes(0, 1))
+    # Where one of two is not admissible there is no pair, but the other still counts alone.
+    alone = (game.best[:, None] / game.static).T
+    pairs = np.maximum(pairs, np.maximum(alone[:, None], alone))
     subsets = np.fromiter(chain.from_iterable(combinations(range(len(pairs)), size)), int).reshape(-1, size)
     values = np.zeros((len(subsets), pairs.shape[-1]))
     for first, second in combinations(subsets.T, 2):

@@ -6,7 +6,7 @@ from dynas_bounds.reports.style import pretty
 from dynas_bounds.study import Study
 from dynas_bounds.tables.data import damaged, inadmissible
 from dynas_bounds.tables.frames import frame
-from dynas_bounds.wording import count, function_list, series
+from dynas_bounds.wording import count, dim_list, function_list
 
 SHOWN_PROBLEMS = 500
 
@@ -28,7 +28,7 @@ def left_out(study: Study) -> Section:
     )
     headings = {"algorithm": "Algorithm", "dim": "Dimension", "functions": "Functions", "reason": "Reason"}
     parts: list[str | Table] = [
-        f"In {series(f'{dim}-D' for dim in study.dims)}, an algorithm with data is not admissible in "
+        f"In {dim_list(study.dims)}, an algorithm with data is not admissible in "
         f"{count(len(unfit), 'case')}. Reading the data met {count(len(problems), 'problem')}. "
         "`dynas-bounds table excluded` lists each."
     ]
@@ -89,6 +89,9 @@ def definitions(study: Study) -> dict[str, str]:
         "Guarded": "The speed-up when A2 alone must be within twice the ERT of VBS_static.",
         "Held out": "The median speed-up when both the algorithm and the triple are chosen on two thirds of the "
         "runs and scored on the rest. It is 0 where the triple mostly has no success among those.",
+        "Flags": "Three successes at most: the ERT of A1 or A2 rests on that few. Finisher nearly free: A2 is "
+        "charged under 1% of its own ERT. Starts at the target: A1 has τ at its first evaluation. Starts at the "
+        "origin: on f19, where the origin is nearly optimal.",
         "Value": "Of a portfolio: the mean over functions of the whole set's best cost over the portfolio's best "
         "cost. The cost is ERT for the static value and T for the dynamic one.",
     }

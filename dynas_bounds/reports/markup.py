@@ -10,7 +10,10 @@ from markupsafe import Markup, escape
 
 from dynas_bounds.formats import to_csv
 from dynas_bounds.reports.parts import Chart, Explorer, Spec, Table
-from dynas_bounds.reports.style import link, pretty
+from dynas_bounds.reports.style import link, pretty, ratio
+
+_RATIOS = {"speedup", "held_out", "low", "high", "guarded", "gain"}
+_SHARES = {"won", "lost", "undefined", "stability"}
 
 
 class Field(NamedTuple):
@@ -35,7 +38,12 @@ def script_json(data: Any) -> Markup:
 
 def prose(text: str) -> Markup:
     """Escaped text in which the project's own commands, between backticks, are set as code."""
-    return Markup(re.sub(r"`(dynas-bounds [^`]*)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`(dynas-bounds [^`]*)`", r"<code>\1</code>", str(escape(text))))
+
+
+def breakable(text: str) -> Markup:
+    """Escaped text that may wrap after an underscore, as the archive's long names need."""
+    return escape(text).replace("_", Markup("_<wbr>"))
 
 
 def chart_data(chart: Chart) -> Spec:
@@ -61,9 +69,9 @@ def explorer_data(explorer: Explorer) -> Spec:
     }
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, column: str = "") -> str:
     if isinstance(value, float):
-        return pretty(value)
+        return f"{value:.0%}" if column in _SHARES else ratio(value) if column in _RATIOS else pretty(value)
     return "" if value is None else ", ".join(map(_text, value)) if isinstance(value, list) else str(value)
 
 
@@ -75,7 +83,7 @@ def table_rows(table: Table) -> list[list[Field]]:
         rows.append(
             [
                 Field(
-                    _text(row[column]),
+                    _text(row[column], column),
                     row[column] if isinstance(row[column], int | float) else None,
                     row.get(table.below.get(column, "")),
                     row.get(table.unfolds.get(column, "")),
@@ -95,7 +103,14 @@ def render(**context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"script_json": script_json, "pretty": pretty, "prose": prose, "csv": to_csv}
+    environment.filters |= {
+        "script_json": script_json,
+        "pretty": pretty,
+        "ratio": ratio,
+        "prose": prose,
+        "breakable": breakable,
+        "csv": to_csv,
+    }
     environment.globals |= {
         "chart_data": chart_data,
         "explorer_data": explorer_data,

@@ -9,7 +9,7 @@ from dynas_bounds.bounds.flags import FLAG_WORDS
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise
 from dynas_bounds.reports.parts import CellView, Chart, Explorer, Section, Table
-from dynas_bounds.reports.style import cell_title, pretty
+from dynas_bounds.reports.style import cell_title, pretty, ratio
 from dynas_bounds.suite import FUNCTION_GROUPS, FUNCTION_NAMES
 from dynas_bounds.tables.noise import without_runs_note
 from dynas_bounds.tables.sentences import best_triple
@@ -30,7 +30,7 @@ def with_held_out(analysis: Analysis, *, paper_only: bool) -> pl.DataFrame:
 def _alternatives(row: Row) -> tuple[str, str]:
     """A count of the alternatives within 5%, and their names."""
     counts, lines = [], []
-    for column, noun in (("starters", "starter"), ("finishers", "finisher"), ("splits", "split point")):
+    for column, noun in (("starters", "starter"), ("finishers", "finisher"), ("splits", "split")):
         if others := row[column]:
             words = [pretty(each) if column == "splits" else each for each in others[:_NAMED_ALTERNATIVES]]
             more = f", and {len(others) - len(words)} more" * (len(others) > len(words))
@@ -41,7 +41,7 @@ def _alternatives(row: Row) -> tuple[str, str]:
 
 def _small_print(row: Row, runs: dict[str, int]) -> Row:
     def evidence(name: str, what: str, value: str, successes: str) -> str:
-        known = "" if row[successes] is None else f" · {row[successes]}/{runs[row[name]]} succeed"
+        known = "" if row[successes] is None else f" · {row[successes]}/{runs[row[name]]}"
         return f"{what} {pretty(row[value])}{known}"
 
     about = {"name": FUNCTION_NAMES[row["function"]], "group": FUNCTION_GROUPS[row["function"]]}
@@ -53,9 +53,7 @@ def _small_print(row: Row, runs: dict[str, int]) -> Row:
         "warnings": "\n".join(FLAG_WORDS[flag] for flag in row["flags"].split()),
         "near": near,
         "near_names": near_names,
-        "interval": ""
-        if row["low"] is None
-        else f"{pretty(round(row['low'], 2))}–{pretty(round(row['high'], 2))}",
+        "interval": "" if row["low"] is None else f"{ratio(row['low'])}–{ratio(row['high'])}",
     }
     if row["split"] is None:
         return about | {"a1": "no switch", "a2": None}
@@ -88,21 +86,22 @@ def bounds_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
     headings = {
         "function": "f",
         "name": "Function",
-        "algorithms": "Algs",
+        "speedup": "Speed-up",
+        **({"held_out": "Held out"} if data["held_out"].count() else {}),
+        "guarded": "Guarded",
+        "warnings": "Flags",
         "vbs_static": "Best alone",
         "a1": "Starter A1",
         "split": "Switch at",
         "a2": "Finisher A2",
         "ert_dyn": "T",
-        "speedup": "Speed-up",
-        **({"held_out": "Held out"} if data["held_out"].count() else {}),
-        "guarded": "Guarded",
-        "warnings": "Flags",
+        "algorithms": "Algs",
         "near": "Others within 5%",
     }
     caption = (
-        "T is the starter's ERT to the switch plus what the finisher needed from there. The guarded speed-up takes "
-        "only finishers that are within twice the best ERT on their own. Click a heading to sort, or a function to see it."
+        "Under a name stand its cost and, where known, its successes of all runs. T is the starter's ERT to the "
+        "switch plus what the finisher adds; Algs counts the admissible algorithms. The guarded speed-up "
+        "takes only finishers within twice the best ERT on their own. Click a heading to sort, or a function to see it."
     )
     below = {
         "name": "group",
@@ -130,7 +129,7 @@ def _story(row: Row) -> str:
     text = f"{title}: the best algorithm alone is {row['vbs_static']}, with an ERT of {pretty(row['ert_static'])}. "
     if row["split"] is None:
         return text + "No switch beats it."
-    held = "" if row["held_out"] is None else f" (held out: {row['held_out']:.2f})".replace("inf", "∞")
+    held = "" if row["held_out"] is None else f" (held out: {ratio(row['held_out'])})"
     warnings = "".join(f" Flag: {FLAG_WORDS[flag]}." for flag in row["flags"].split())
     return text + (
         f"Running {row['a1']} to {pretty(row['split'])} and then {row['a2']} would take {pretty(row['ert_dyn'])}, "
@@ -229,6 +228,6 @@ def detail_sections(analysis: Analysis, bounds: pl.DataFrame, *, paper_only: boo
     sections = [bounds_section(analysis, bounds)]
     if len(analysis.solved):
         sections += [function_section(analysis, bounds), algorithm_section(analysis)]
-        if not paper_only and len(analysis.study.names) > 1:
+        if not paper_only:
             sections += [noise_section(analysis), switches_section(analysis), portfolio_section(analysis)]
     return sections

@@ -25,7 +25,7 @@ _AXIS = {
 }
 THEME: Spec = {
     "layout": {
-        "font": {"family": "Inter, system-ui, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
+        "font": {"family": "Inter, Helvetica Neue, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
         "colorway": PALETTE,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
@@ -38,9 +38,9 @@ THEME: Spec = {
 }
 
 BLUE, ORANGE = PALETTE[:2]
-# Brewer's blues and oranges around white stay apart under every common colour blindness.
-GAINS = ["#ffffff", "#c6dbef", "#6baed6", "#2171b5", "#08306b"]
-LOSSES = ["#ffffff", "#fdd0a2", "#fd8d3c", "#d94801", "#7f2704"]
+# Blues and oranges around white stay apart under every common colour blindness. Both are light enough for dark text.
+GAINS = ["#ffffff", "#cfe3f4", "#9bc6e9", "#66a8dc", "#3589cc"]
+LOSSES = ["#ffffff", "#fde0c2", "#fbbc84", "#f5964a", "#e5701c"]
 LEGEND_ABOVE: Spec = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 _LABEL_LENGTH = 32
@@ -72,7 +72,7 @@ def figure_text(number: float | None) -> str:
     for size, suffix in ((1e6, "M"), (1e3, "k")):
         if number >= 0.9995 * size:
             return f"{float(f'{number / size:.2g}'):g}{suffix}"
-    return f"{round(number, 2):.3g}"
+    return "<.01" if 0 < number < 0.005 else f"{round(number, 2):.3g}"
 
 
 def pretty(number: float | None) -> str:
@@ -84,6 +84,11 @@ def pretty(number: float | None) -> str:
     if number is None or math.isnan(number):
         return "–"
     return f"{number:,.0f}" if 1e3 <= number < 1e12 else readable(number).replace("inf", "∞")
+
+
+def ratio(number: float | None) -> str:
+    """A speed-up, with the two decimals that let a column of them be compared."""
+    return f"{number:.2f}" if number is not None and number < 100 else pretty(number)
 
 
 def link(function: int, dim: int) -> str:
@@ -98,7 +103,17 @@ def cell_title(function: int, dim: int) -> str:
 def category_axis(labels: Sequence[str], **more: Any) -> Spec:
     """Labels at 0, 1, 2, …, so that two alike stay two and none is read as a number or a date."""
     ticks = {"tickmode": "array", "tickvals": list(range(len(labels))), "ticktext": list(labels)}
-    return ticks | {"showgrid": False, "showline": False, "range": [-0.5, len(labels) - 0.5]} | more
+    return (
+        ticks
+        | {
+            "showgrid": False,
+            "showline": False,
+            "ticks": "",
+            "ticklabelstandoff": 4,
+            "range": [-0.5, len(labels) - 0.5],
+        }
+        | more
+    )
 
 
 def downward(labels: Sequence[str], **more: Any) -> Spec:

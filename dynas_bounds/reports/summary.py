@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.reports.analysis import Analysis
-from dynas_bounds.reports.style import pretty
+from dynas_bounds.reports.style import pretty, ratio
 from dynas_bounds.study import Study
 from dynas_bounds.suite import FUNCTION_NAMES
 from dynas_bounds.tables.noise import without_runs_note
-from dynas_bounds.tables.sentences import sbs_gaps
-from dynas_bounds.wording import count, series
+from dynas_bounds.tables.sentences import sbs_gaps, sbs_names
+from dynas_bounds.wording import count, dim_list, series
 
 HEADLINES = 3
 _SOURCES = {
@@ -39,7 +39,7 @@ def _data(study: Study, solved: int, cells: int) -> str:
     origin = series(
         f"{f'{number} ' * (len(sources) > 1)}{_SOURCES[source]}" for source, number in sources.items()
     )
-    where = f"{series(f'{dim}-D' for dim in study.dims)}, to a precision of {pretty(study.rules.target)}"
+    where = f"{dim_list(study.dims)}, to a precision of {pretty(study.rules.target)}"
     unit = "function" if len(study.dims) == 1 else "cell"
     lenient = " A starter need only reach its split point." * (study.rules.starters == "reached-split")
     return (
@@ -49,15 +49,12 @@ def _data(study: Study, solved: int, cells: int) -> str:
 
 
 def _single_best(details: Sequence[Analysis]) -> str:
-    best = {each.dim: each.sbs["sbs"][0] for each in details if each.sbs["sbs"][0]}
-    ratios = pl.concat([each.sbs for each in details]).filter(status="solved")["ratio"]
-    if len(details) == 1:
-        names, gaps = series(best.values()), f" {sbs_gaps(details[0].sbs)}"
-    else:
-        names, gaps = series(f"{name} in {dim}-D" for dim, name in best.items()), ""
+    table = pl.concat([each.sbs for each in details])
+    ratios, names = table.filter(status="solved")["ratio"], sbs_names(table)
+    gaps = f" {sbs_gaps(table)}" if len(details) == 1 else ""
     return (
         f"The single best solver (SBS) is {names}. Where it succeeds, the best algorithm for each function is a "
-        f"median {np.median(ratios):.2f} times as fast.{gaps}"
+        f"median {pretty(round(float(np.median(ratios)), 1))} times as fast.{gaps}"
     )
 
 
@@ -80,16 +77,19 @@ def summarise(
     if table.is_empty():
         advice = "So there is no bound. The section on what was left out says why; --min-runs and --target set the rules."
         return Summary(figures, [*sentences, advice], [])
+    if len(study.names) == 1:
+        advice = (
+            f"With only {study.names[0]} there is nothing to switch to. Add others, or fetch the archive."
+        )
+        return Summary(figures, [*sentences, advice], [])
     median, scored = np.median(table["speedup"]), table.drop_nulls("held_out")
     figures.append((f"{median:.2f}×", "median speed-up of one switch, by the paper's bound"))
     gain = f"With one switch, the bound on the further speed-up has a median of {median:.2f}."
-    if len(study.names) == 1:
-        gain = "With one algorithm there is nothing to switch to. Add others, or fetch the archive."
-    elif len(scored):
-        held = np.median(scored["held_out"])
-        figures.append((f"{held:.2f}×", "median speed-up on held-out runs"))
-        gain += f" That is a minimum over noisy estimates: chosen on some runs and scored on the others, it is {held:.2f}."
-    if not paper_only and len(study.names) > 1:
+    if len(scored):
+        held = ratio(float(np.median(scored["held_out"])))
+        figures.append((f"{held}×", "median speed-up on held-out runs"))
+        gain += f" That is a best of many noisy estimates: chosen on some runs and scored on others, it is {held}."
+    if not paper_only:
         gain += f" {without_runs_note(study)}"
     flagged = int((table["flags"] != "").sum())
     figures.append((f"{flagged} of {len(table)}", "bounds carry a flag"))

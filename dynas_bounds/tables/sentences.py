@@ -6,7 +6,13 @@ from typing import Any
 import polars as pl
 
 from dynas_bounds.formats import readable
-from dynas_bounds.wording import count, function_list
+from dynas_bounds.wording import count, dim_list, function_list
+
+
+def sbs_names(table: pl.DataFrame) -> str:
+    """Each SBS with the dimensions in which it is that."""
+    solvers = table.drop_nulls("sbs").group_by("sbs", maintain_order=True).agg(pl.col("dim").unique().sort())
+    return "; ".join(f"{name} in {dim_list(dims)}" for name, dims in solvers.rows())
 
 
 def sbs_gaps(rows: pl.DataFrame) -> str:
@@ -29,7 +35,7 @@ def kept_value(row: Mapping[str, Any]) -> str:
 def best_triple(row: Mapping[str, Any]) -> str:
     solves = f"It solves {row['solved']} of the {count(row['cells'], 'solvable function')}"
     if row["split"] is None:
-        return f"No single switch for all functions beats {row['a1']} alone. {solves} and has a value of {row['value']:.2f}."
+        return f"No one switch that solves as many functions beats {row['a1']} alone. {solves} and has a value of {row['value']:.2f}."
     return (
         f"The best single switch for all functions is {row['a1']} to {readable(row['split'])}, then {row['a2']}. "
         f"{solves} and has a value of {row['value']:.2f}, where the best of one algorithm is {row['value_alone']:.2f}."

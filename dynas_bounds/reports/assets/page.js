@@ -47,12 +47,13 @@ async function showFunction(explorer, number, remark = "") {
   const algorithms = view.terms.algorithms.length;
   whole.parentElement.hidden = algorithms <= view.terms.useful;
   whole.nextElementSibling.textContent = `all ${algorithms}`;
+  explorer.querySelector(".pairs").hidden = algorithms < 2;
   explorer.querySelector(".pairs").classList.toggle("whole", whole.checked && algorithms > view.terms.useful);
   for (const [kind, chart] of [["curves", view.curves], ["pairs", pairs]]) {
     const figure = explorer.querySelector(`.${kind}`);
     figure.querySelector("h3").textContent = chart.title;
     figure.querySelector("figcaption").textContent = chart.caption;
-    await draw(figure, chart);
+    if (!figure.hidden) await draw(figure, chart);
   }
 }
 

@@ -60,7 +60,7 @@ async function fillPairs(chart, { algorithms, targets, terms, static: bestAlone,
     layout: {
       ...chart.layout,
       height: Math.max(chart.layout.height, side),
-      meta: { leastWidth: side + 60 },
+      meta: { leastWidth: whole ? side + 60 : 0 },
       xaxis: { ...axis(chart.layout.xaxis, finishers, [-0.5, finishers.length - 0.5]), ...(many && { tickangle: -90 }) },
       yaxis: axis(chart.layout.yaxis, starters, [starters.length - 0.5, -0.5]),
     },

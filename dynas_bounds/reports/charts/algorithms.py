@@ -136,6 +136,11 @@ def improvement(analysis: Analysis, column: Literal["i1", "i2"]) -> Chart:
     )
 
 
+def _stacked(name: str) -> str:
+    lines = textwrap.wrap(name.removesuffix("_noiseless").replace("_", " "), 14, max_lines=3, placeholder="…")
+    return "<br>".join(map(plain, lines))
+
+
 def pairwise_gains(analysis: Analysis) -> Chart:
     study, dim, chosen = analysis.study, analysis.dim, ""
     if len(study.names) > SMALL_PORTFOLIO:
@@ -165,10 +170,7 @@ def pairwise_gains(analysis: Analysis) -> Chart:
 
     width, height = size * (_BLOCK_WIDTH + 1) - 1, size * (_BLOCK_HEIGHT + 1) - 1
     labels = [label(name) for name in study.names]
-    stacked = [
-        "<br>".join(plain(line) for line in textwrap.wrap(name.removesuffix("_noiseless"), 16)[:3])
-        for name in study.names
-    ]
+    stacked = [_stacked(name) for name in study.names]
     traces = [
         trace | {"textfont": trace["textfont"] | {"size": 9}}
         for trace in heatmap(tiles, width, height, GAIN_OR_LOSS)

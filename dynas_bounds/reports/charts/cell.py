@@ -17,7 +17,7 @@ from dynas_bounds.bounds.switching import (
     role_costs,
     vbs_dyn,
 )
-from dynas_bounds.reports.charts.heatmap import GAIN_OR_LOSS, Tile, heatmap
+from dynas_bounds.reports.charts.heatmap import DEEP_GAIN_OR_LOSS, Tile, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import (
     INK,
@@ -53,11 +53,12 @@ def empty_pairs(cell: Cell) -> Chart:
         f"Every starter with every finisher: {cell_title(cell.function, cell.dim)}",
         "The ERT of VBS_static over the pair's T at its best split point: blue beats every algorithm alone. "
         "A row that is blue throughout is a good starter, and a column a good finisher.",
-        [GAIN_OR_LOSS.style()],
+        [DEEP_GAIN_OR_LOSS.style()],
         {
             "xaxis": category_axis([], title={"text": "Finisher A2"}, tickangle=-45, **axis),
             "yaxis": downward([], title={"text": "Starter A1"}, **axis),
             "height": 560,
+            "plot_bgcolor": "#e9ecf0",
         },
         pl.DataFrame(),
     )
@@ -80,7 +81,7 @@ def pairs(cell: Cell, *, top: int | None = USEFUL) -> Chart:
     yaxis = chart.layout["yaxis"] | downward([label(cell.names[index]) for index in starters])
     return replace(
         chart,
-        traces=heatmap(tiles, len(finishers), len(starters), GAIN_OR_LOSS)[:1],
+        traces=heatmap(tiles, len(finishers), len(starters), DEEP_GAIN_OR_LOSS)[:1],
         layout=chart.layout | {"xaxis": xaxis, "yaxis": yaxis},
         data=frame(rows, "a1 a2 split ert_dyn speedup"),
     )
@@ -104,7 +105,7 @@ def pair_terms(cell: Cell) -> Spec:
 
 def curves(cell: Cell, *, top: int | None = CURVES) -> Chart:
     ert, targets = cell.usable, TARGETS[: cell.rules.targets]
-    a1, a2, split, cost = vbs_dyn(ert)
+    a1, a2, split, _ = vbs_dyn(ert)
     switches = split != NO_SWITCH
     lines = {}
     for rank, index in enumerate(by_usefulness(cell)[:top].tolist()):
@@ -162,7 +163,7 @@ def curves(cell: Cell, *, top: int | None = CURVES) -> Chart:
         traces,
         {
             "xaxis": target_axis(cell.rules.target),
-            "yaxis": {"type": "log", "title": {"text": "ERT (evaluations)"}},
+            "yaxis": {"type": "log", "dtick": 1, "title": {"text": "ERT (evaluations)"}},
             "legend": {
                 "orientation": "h",
                 "y": 0,

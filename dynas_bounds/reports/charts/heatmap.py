@@ -53,7 +53,7 @@ class Scale(NamedTuple):
             "colorbar": {
                 "tickvals": [self.place(tick) for tick in self.ticks],
                 "ticktext": labels,
-                "title": {"text": self.title, "side": "right"},
+                "title": {"text": self.title, "side": "right", "font": {"size": 11}},
                 "thickness": 10,
                 "outlinewidth": 0.5,
                 "outlinecolor": MISSING,
@@ -69,6 +69,8 @@ class Scale(NamedTuple):
 
 GAIN = Scale(GAINS, 1, 8, [1, 2, 4, 8], "speed-up")
 GAIN_OR_LOSS = Scale([*LOSSES[:0:-1], *GAINS], 1 / 4, 4, [0.25, 0.5, 1, 2, 4], "speed-up")
+# Without text on its tiles, a heatmap can use darker ends and so tell more values apart.
+DEEP_GAIN_OR_LOSS = GAIN_OR_LOSS._replace(colours=["#a84506", *GAIN_OR_LOSS.colours, "#0d4f91"])
 
 
 def heatmap(tiles: Iterable[Tile], columns: int, rows: int, scale: Scale) -> list[Spec]:
@@ -78,10 +80,10 @@ def heatmap(tiles: Iterable[Tile], columns: int, rows: int, scale: Scale) -> lis
         scale.style()
         | {name: [[None] * columns for _ in range(rows)] for name in ("z", "customdata")}
         | {name: [[""] * columns for _ in range(rows)] for name in ("text", "hovertext")}
-        | {"texttemplate": "%{text}", "textfont": {"size": 11}}
+        | {"texttemplate": "%{text}", "textfont": {"color": "#0b1017"}}
         for _ in range(2)
     ]
-    missing |= grey | {"textfont": {"size": 11, "color": MUTED}}
+    missing |= grey | {"textfont": {"size": 9, "color": MUTED}}
     for x, y, value, hover, link, text in tiles:
         trace = missing if value is None else values
         trace["z"][y][x] = 0 if value is None else scale.place(value)
@@ -93,7 +95,7 @@ def heatmap(tiles: Iterable[Tile], columns: int, rows: int, scale: Scale) -> lis
 def by_function(functions: Sequence[int], rows: Sequence[str], *, least_width: int = 0) -> Spec:
     """The layout of a heatmap with a column for each function. Narrower than its least width, it scrolls."""
     return {
-        "xaxis": function_axis(functions, side="top", fixedrange=True),
+        "xaxis": function_axis(functions, side="top", fixedrange=True, tickfont={"size": 10}),
         "yaxis": downward(rows, fixedrange=True),
         "height": max(ROW_HEIGHT * len(rows), 150) + 40,
         "plot_bgcolor": "#f3f4f6",

@@ -20,6 +20,7 @@ from dynas_bounds.reports.style import (
     link,
     plain,
     pretty,
+    ratio,
     target_axis,
 )
 from dynas_bounds.runs import TARGETS
@@ -123,13 +124,18 @@ def switch_gains(analysis: Analysis) -> Chart:
         if table[column].count()
     ]
     cost = f" Each switch costs {pretty(analysis.switch_cost)} evaluations." if analysis.switch_cost else ""
+    gap = (
+        " The gap between the lines is noise."
+        if len(traces) > 1
+        else " Noise inflates it more with each switch."
+    )
     return Chart(
         "What more switches add",
-        f"The median over functions of the best schedule's speed-up. The gap between the lines is noise.{cost}",
+        f"The median over functions of the best schedule's speed-up.{gap}{cost}",
         traces,
         {
             "xaxis": {"dtick": 1, "title": {"text": "Switches allowed"}, "showgrid": False},
-            "yaxis": {"title": {"text": "Median speed-up"}},
+            "yaxis": {"rangemode": "tozero", "title": {"text": "Median speed-up"}},
             "shapes": [_NO_GAIN | {"layer": "below"}],
             "legend": LEGEND_ABOVE,
             "showlegend": True,
@@ -168,10 +174,7 @@ def schedules(analysis: Analysis, switches: int) -> Chart:
                 )
             )
     y, base, x, text, colour, hover_texts, links = map(list, zip(*legs, strict=True)) if legs else [[]] * 7
-    gains = [
-        f"{row['speedup']:.2f} | {'–' if row['held_out'] is None else pretty(round(row['held_out'], 2))}"
-        for row in table.iter_rows(named=True)
-    ]
+    gains = [f"{row['speedup']:.2f} | {ratio(row['held_out'])}" for row in table.iter_rows(named=True)]
     bars = {
         "type": "bar",
         "orientation": "h",

@@ -1,0 +1,69 @@
+"""`add` and `report` against cocopp on the shared data sets: cold, as whole processes. Needs Linux.
+
+Run: uv run --group benchmarks python -m benchmarks.ingest
+"""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.measure import COMMAND, SHARED, Cost, measure, median
+
+FIVE = ["pycma.tgz", "MA-ES.tar.gz", "BIRMIN.tgz", "L-SHADE.tgz", "BFGS-2009.tgz"]
+LOAD = "import sys, cocopp\nfor path in sys.argv[1:]: assert len(cocopp.load(path))"
+INFLATE = """
+import sys, zipfile
+from isal import igzip
+for path in sys.argv[1:]:
+    if path.endswith(".zip"):
+        zipfile.ZipFile(path).testzip()
+    else:
+        with igzip.open(path) as file:
+            while file.read(2**20):
+                pass
+"""
+
+
+def cocopp(arguments: Sequence[str], paths: Sequence[Path]) -> Cost:
+    """With fresh copies and an empty cache, and without a network, which it would use on import."""
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [shutil.copyfile(path, Path(folder, path.name)).name for path in paths]
+        command = ["unshare", "-rn", sys.executable, *arguments, *copies]
+        return measure(command, cwd=Path(folder), XDG_CACHE_HOME=Path(folder, "cache"), BROWSER="true")
+
+
+def inflate(paths: Sequence[Path]) -> Cost:
+    return measure([sys.executable, "-c", INFLATE, *paths])
+
+
+def add(paths: Sequence[Path], *, report: bool = False) -> Cost:
+    with tempfile.TemporaryDirectory() as home:
+        costs = [measure([*COMMAND, "add", *paths], DYNAS_BOUNDS_HOME=home)]
+        if report:
+            costs.append(measure([*COMMAND, "report", "--out", home], DYNAS_BOUNDS_HOME=home))
+    seconds, cpu, megabytes = zip(*costs, strict=True)
+    return Cost(sum(seconds), sum(cpu), max(megabytes))
+
+
+def main() -> None:
+    paths = sorted([*(SHARED / "experiments").iterdir(), *(SHARED / "mirror").rglob("*.tgz")])
+    ours, floor = median([add(paths) for _ in range(5)]), median([inflate(paths) for _ in range(5)])
+    theirs = cocopp(["-c", LOAD], paths)
+    print(
+        f"{len(paths)} data sets\n  inflate only  {floor}\n  add           {ours}\n  cocopp.load   {theirs}"
+    )
+    print(
+        f"  {theirs.seconds / ours.seconds:.1f} times cocopp's speed, {ours.seconds / floor.seconds:.1f} times the floor"
+    )
+    paths = [SHARED / "experiments" / name for name in FIVE]
+    ours, theirs = median([add(paths, report=True) for _ in range(5)]), cocopp(["-m", "cocopp"], paths)
+    print(
+        f"{len(paths)} data sets, every dimension\n  add + report      {ours}\n  python -m cocopp  {theirs}"
+    )
+    print(f"  {theirs.seconds / ours.seconds:.1f} times cocopp's speed")
+
+
+if __name__ == "__main__":
+    main()

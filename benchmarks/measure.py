@@ -1,0 +1,43 @@
+"""Timing whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+COMMAND = [str(Path(sys.executable).with_name("dynas-bounds"))]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:7.2f} s  ({self.cpu:6.2f} s CPU, {self.megabytes:5.0f} MB)"
+
+
+def measure(command: Sequence[object], *, cwd: Path | None = None, **environment: object) -> Cost:
+    """Wall time, CPU time and peak memory of a command that must succeed."""
+    variables = os.environ | {name: str(value) for name, value in environment.items()}
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=cwd, env=variables, stdout=subprocess.DEVNULL, stderr=errors
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            raise RuntimeError(errors.read().decode()[-3000:])
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def median(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs)[len(costs) // 2]

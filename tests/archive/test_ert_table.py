@@ -1,0 +1,106 @@
+import gzip
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+import dynas_bounds as db
+from dynas_bounds.archive import limits
+from dynas_bounds.archive.ingest import read
+from tests.samples import fill
+
+CLEAN = """algorithm,function,dim,target,ert,runs
+Müller,1,2,10,2.5,15
+Müller,1,2,0.1,1234.5,15
+Müller,1,2,1e-08,inf,15
+"""
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def saved(tmp_path, data, name="table.csv"):
+    (tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        GERMAN,
+        GERMAN.replace("1234,5", "1.234,5").replace("1e-08", "1,00E-08"),
+        GERMAN.encode("cp1252"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("1234.5", '"1,234.5"'),
+        CLEAN.replace("2.5", '"2,5"').replace("1234.5", '"1234,5"').replace("0.1", '"0,1"'),
+        CLEAN.replace("algorithm,function,dim,target,ert", "Algorithm,FUNCTION,Dimension,Target,ERT"),
+        "My results, 2026\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
+        "sep=;\n" + GERMAN,
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("inf", "∞").replace("ler,1,", "ler,f1,").replace(",15", ",15.0"),
+        CLEAN + CLEAN,
+        "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, data):
+    (algorithm,) = read(saved(tmp_path, data))
+    assert algorithm.name == "Müller"
+    expected = np.full(51, np.nan)
+    expected[[5, 15, 50]] = 2.5, 1234.5, np.inf
+    np.testing.assert_array_equal(algorithm.data.ert, [expected])
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (CLEAN.replace(",runs", ",tries"), "lacks the column runs"),
+        (CLEAN.replace("0.1", "0.5"), "Line 3: the target is 0.5"),
+        (CLEAN.replace("1e-08", "-8"), "not logarithms"),
+        (CLEAN.replace("2.5", "2,5"), "Line 2 has more fields"),
+        (CLEAN.replace("2.5", "fast"), "Line 2: the ert 'fast' is no number"),
+        (CLEAN.replace("2.5", "0.2"), "Line 2: the ert is 0.2"),
+        (CLEAN.replace("2.5", "5000"), "Line 3: .*an easier target has a higher ERT"),
+        (CLEAN.replace("2.5,15", "2.5,5"), "runs"),
+        (CLEAN.replace("ler,1,2,10", "ler,25,2,10"), "functions 1 to 24"),
+        (CLEAN + "Müller,1,2,10,3,15\n", "Line 5: .*another ERT"),
+        (CLEAN + ",1,2,10,3,15\n", "Line 5: the algorithm is empty"),
+        (GERMAN.replace("2,5", "2.5"), "decimal point"),
+        ("algorithm;function;dim;target;ert;runs\nA;1;2;10;1.234;15\n", "1.234 could have a decimal mark or"),
+        (CLEAN.splitlines()[0], "no row"),
+        ("", "lacks the column"),
+        (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
+    ],
+)
+def test_an_ambiguous_or_wrong_table_names_the_cause(tmp_path, data, words):
+    with pytest.raises(db.DynasError, match=words):
+        read(saved(tmp_path, data))
+
+
+@pytest.mark.parametrize("limit", ["TABLE_ROWS", "TABLE_BYTES", "TABLE_CELLS", "ALGORITHMS"])
+def test_table_limits(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, limits.Limit(1, "thing"))
+    with pytest.raises(db.DynasError, match="past the limit"):
+        read(saved(tmp_path, CLEAN + "B,1,2,10,3,15\n"))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "parquet"])
+def test_table_ert_round_trips(home, tmp_path, run, suffix):
+    fill(home, ["=1+1", "'=x", 'a, "b"; c', "NA", "007", "#1"])
+    assert run("table", "ert", "--out", tmp_path / f"ert.{suffix}").code == 0
+    db.add(tmp_path / f"ert.{suffix}", home=tmp_path / "other")
+    for table in (db.tables.ert, db.tables.bounds):
+        assert_frame_equal(table(db.load(tmp_path / "other")), table(db.load()), check_exact=True)
+
+
+def test_a_table_switches_only_at_the_targets_that_it_lists(tmp_path):
+    rows = ["A,1,2,10,1", "A,1,2,1e-4,2", "A,1,2,1e-8,900", "B,1,2,10,50", "B,1,2,1e-3,99", "B,1,2,1e-8,100"]
+    db.add(saved(tmp_path, CLEAN.splitlines()[0] + "".join(f"\n{row},15" for row in rows)))
+    study = db.load()
+    assert db.tables.bounds(study).select("a1", "a2", "split", "ert_dyn").row(0) == ("A", "B", 10, 51)
+    assert db.tables.robustness(study).select("held_out", "with_runs").row(0) == (None, 0)
+    assert db.tables.runs(study).is_empty()
+    assert "gives no successes" in db.tables.excluded(db.load(min_successes=2))["reason"][0]
