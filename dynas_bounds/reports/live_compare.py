@@ -89,13 +89,11 @@ def section(home: Path, dims: Sequence[int]) -> Section | None:
         "dim": "Dimension",
         "strategy": "Strategy",
         "functions": "Functions",
-        "over_sbs": "Speed-up over SBS",
-        "static_gap": "SBS / VBS_static",
-        "static_share": "Share of it",
-        "dynamic_gap": "VBS_static / VBS_dyn",
-        "dynamic_share": "Share of that",
-        "left_out": "Left out",
-        "missed": "Of those, solved by the SBS",
+        "over_sbs": "Over the SBS",
+        "static_gap": "Static gap",
+        "static_share": "Static share",
+        "dynamic_gap": "Dynamic gap",
+        "dynamic_share": "Dynamic share",
     }
     erts = {column: _MARKS[column][0] for column in _present(table)}
     return Section(
@@ -108,8 +106,8 @@ def section(home: Path, dims: Sequence[int]) -> Section | None:
             *verdicts(table),
             Table(
                 "Shares realised",
-                "Ratios of log-ERT sums: 0 at the start of a gap, 1 at its end, negative short of its start. "
-                "Speed-ups and gaps are geometric means.",
+                "The static gap is SBS / VBS_static and the dynamic one VBS_static / VBS_dyn, as geometric "
+                "means. A share is a ratio of log-ERT sums: 0 at the start of its gap, and 1 at the end.",
                 shares_realised(table),
                 shares,
             ),

@@ -20,6 +20,18 @@ _PORTFOLIOS = {
 _LEARNT = {"paper": "paper's forests", "default": "default selector"}
 """The selectors that the figures show. The table has the others too."""
 
+_HEADINGS = {
+    "portfolio": "Portfolio",
+    "budget": "Budget",
+    "selector": "Selector",
+    "validation": "Left out",
+    "loss": "Loss",
+    "gap_closed": "Gap closed",
+    "log_precision": "log10 precision",
+    "sbs": "SBS",
+    "sbs_loss": "SBS's loss",
+    "oracle_loss": "Oracle's loss",
+}
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 _COLUMNS = 4
 
@@ -93,7 +105,7 @@ def convergence(part: Selection) -> Chart:
                     "legendgroup": solver,
                     "showlegend": panel == 1,
                     "x": curve["budget"].to_list(),
-                    "y": curve["log_precision"].round(2).to_list(),
+                    "y": curve["log_precision"].round(3).to_list(),
                     "line": {"color": colours[solver], "width": 1.5},
                     "xaxis": f"x{axis}",
                     "yaxis": f"y{axis}",
@@ -130,10 +142,10 @@ def _count_panels(
                 "z": [[counts.get((x, y), 0) for x in across] for y in down],
                 "zmin": 0,
                 "zmax": top,
-                "colorscale": [[0, "#f4f7fb"], [1, PALETTE[0]]],
+                "colorscale": [[0, "#f4f7fb"], [1, PALETTE[5]]],
                 "showscale": False,
                 "texttemplate": "%{z}",
-                "textfont": {"size": 11},
+                "textfont": {"size": 11, "color": INK},
                 "xgap": 1,
                 "ygap": 1,
                 "xaxis": f"x{axis}",
@@ -286,30 +298,31 @@ def beside_the_paper(selection: Selection) -> pl.DataFrame:
     return table.with_columns(pl.col("of").replace(_LEARNT))
 
 
-def _parts(selection: Selection) -> Iterator[Chart | Table | None]:
-    yield Table(
-        f"Selectors in {selection.outcomes['dim'][0]}-D",
+def _summaries(selection: Selection) -> Iterator[Table]:
+    table, where = selection.summary(), f"{selection.outcomes['dim'][0]}-D"
+    table = table.sort("portfolio", "validation", descending=True, maintain_order=True)
+    budget = table["budget"].max()
+    # The two references have columns of their own.
+    learnt = table.filter(~pl.col("selector").is_in(["sbs", "oracle"]), budget=budget)
+    caption = (
         "Mean loss in decades, and the share of the gap from the single best solver (SBS) to each run's best "
-        "that it closes. The oracle knows the function, and takes its best solver.",
-        selection.summary().drop("dim").sort("portfolio", "budget", descending=True, maintain_order=True),
-        {
-            **{name: name.capitalize() for name in ("portfolio", "budget", "selector")},
-            "validation": "Left out",
-            "loss": "Loss",
-            "gap_closed": "Gap closed",
-            "log_precision": "log10 precision",
-            "sbs": "SBS",
-            "sbs_loss": "SBS's loss",
-            "oracle_loss": "Oracle's loss",
-        },
+        "that it closes: negative is worse than the SBS. The oracle takes each function's best solver."
     )
+    if len(learnt):
+        yield Table(f"Selectors in {where} at budget {budget!s}", caption, learnt, _HEADINGS)
+    yield Table(f"Selectors in {where} at every budget", caption, table, _HEADINGS, folded=len(learnt) > 0)
+
+
+def _parts(selection: Selection) -> Iterator[Chart | Table | None]:
+    yield from _summaries(selection)
     by_instance = selection._replace(choices=selection.choices.filter(validation="instance"))
     if (
         _is_like_the_paper(selection)
         and len(by_instance.choices)
         and len(table := beside_the_paper(by_instance))
     ):
-        yield Table("Beside the paper", "The figures that its text gives, and ours.", table)
+        caption = "The figures that its text gives, and ours. “Best” and “selected” count runs."
+        yield Table("Beside the paper", caption, table)
     yield from _fit_tables(selection)
     present = [name for name in _PORTFOLIOS if name in selection.choices["portfolio"]]
     for portfolio in present:

@@ -35,7 +35,7 @@ def shares_realised(table: pl.DataFrame) -> pl.DataFrame:
     `dynamic_gap` and `over_sbs` are the two gaps and the speed-up over the SBS, as geometric means.
 
     The sums cover the functions on which the bounds and the strategy are finite. `left_out` lists the others,
-    and `missed` those of them that only the strategy left unsolved.
+    and `missed` those of them that the SBS solves but the strategy does not.
     """
     rows = []
     for (dim,), cells in table.group_by("dim", maintain_order=True):
@@ -77,6 +77,8 @@ def verdicts(table: pl.DataFrame) -> list[str]:
         static = percent(row["static_share"], row["static_gap"], "SBS → VBS_static")
         dynamic = percent(row["dynamic_share"], row["dynamic_gap"], "VBS_static → VBS_dyn")
         left_out = f" Left out as unsolved: {row['left_out']}." if row["left_out"] else ""
+        if row["missed"]:
+            left_out += f" The SBS solves {row['missed']}, so leaving out flatters the {row['strategy']}."
         sentences.append(
             f"{opening} is {row['over_sbs']:.2f} times as fast as the SBS: {static}, and {dynamic}.{left_out}"
         )

@@ -75,6 +75,7 @@ def test_shares_are_ratios_of_log_sums_over_the_solved_functions():
     )
     assert (selector["left_out"], selector["missed"]) == ("f3 and f4", "f4")
     assert "50% of SBS → VBS_static" in verdicts(table)[1]
+    assert "The SBS solves f4" in verdicts(table)[1]
 
 
 def test_no_gap_or_no_function_gives_no_share():
