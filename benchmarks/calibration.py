@@ -20,6 +20,7 @@ TAILS = ("light", "heavy steps", "heavy runs")
 class Calibration:
     paper: float
     held_out: float
+    truth: float
     coverage: float
 
 
@@ -62,16 +63,18 @@ def simulate(tails: str, planted: bool, cells: int, seed: int) -> Calibration:
             true_ert[a1, split] + true_ert[a2, -1] - true_ert[a2, split]
         )
         low, high = result.interval
-        results.append((ert[:, -1].min() / cost, result.median, low <= truth <= high))
-    paper, held, covered = np.array(results).T
-    return Calibration(float(np.median(paper)), float(np.median(held)), float(covered.mean()))
+        results.append((ert[:, -1].min() / cost, result.median, truth, low <= truth <= high))
+    paper, held, truth, covered = np.array(results).T
+    return Calibration(
+        float(np.median(paper)), float(np.median(held)), float(np.median(truth)), float(covered.mean())
+    )
 
 
 if __name__ == "__main__":
-    print("tails        true gain  paper's  held out  interval covers")
+    print("tails        planted  paper's  held out  truth  interval covers")
     for tails in TAILS:
         for planted in (False, True):
             found = simulate(tails, planted, cells=400, seed=2027)
             print(
-                f"{tails:11}  {1 + planted:9}  {found.paper:7.3f}  {found.held_out:8.3f}  {found.coverage:15.0%}"
+                f"{tails:11}  {1 + planted:7}  {found.paper:7.3f}  {found.held_out:8.3f}  {found.truth:5.2f}  {found.coverage:15.0%}"
             )

@@ -25,6 +25,7 @@ class Cost(NamedTuple):
 def measure(command: Sequence[object], *, cwd: Path | None = None, **environment: object) -> Cost:
     """Wall time, CPU time and peak memory of a command that must succeed."""
     variables = os.environ | {name: str(value) for name, value in environment.items()}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Installed packages have their bytecode.
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
         process = subprocess.Popen(

@@ -24,7 +24,7 @@ BASES = [
     "JADE.zip",
     "L-SHADE.tgz",
     "MA-ES.tar.gz",
-    "Nelder-Mead.tgz",
+    "PSO.tgz",
     "pycma.tgz",
 ]
 ENTRIES = 267

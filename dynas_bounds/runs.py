@@ -89,11 +89,14 @@ class _Rows:
         return self[np.flatnonzero(self.dim == dim)]
 
     def on_function(self, function: int) -> Self:
-        return self[np.flatnonzero(self.function == function)]
+        """For rows of one dimension, sorted by cell."""
+        start, stop = self.function.searchsorted((function, function + 1))
+        return self[start:stop]
 
     def sorted_by_cell(self) -> Self:
         """The rows by dimension, then function; the order within a cell is kept."""
-        return self[np.lexsort((self.function, self.dim))]
+        order = np.lexsort((self.function, self.dim))
+        return self if (order[1:] > order[:-1]).all() else self[order]
 
     def cell_starts(self) -> Ints:
         """The first row of each cell, for rows that are sorted by cell."""

@@ -32,6 +32,7 @@ _SEAL = b"dynas-crc32:"
 _BLANK = b"00000000"
 _CURVE_COLUMNS = ["function", "dim", "runs", "ert", "successes"]
 _RUN_COLUMNS = ["instance", "length", "hits"]
+_CELLS_A_GROUP = 24  # So that one dimension's runs can be read without the others'.
 
 
 class DamagedFileError(DynasError):
@@ -63,11 +64,13 @@ def _checksum(data: bytes) -> bytes:
     return b"%08x" % crc32(view[place.stop :], crc32(view[: place.start]))
 
 
-def write_frame(path: Path, frame: pl.DataFrame, meta: Mapping[str, Any]) -> None:
+def write_frame(
+    path: Path, frame: pl.DataFrame, meta: Mapping[str, Any], *, group_size: int | None = None
+) -> None:
     """Write Parquet atomically, with the format version, `meta` and a checksum of the whole file."""
     buffer = io.BytesIO()
     metadata = {_KEY: json.dumps({"format": FORMAT, "meta": meta}), "seal": (_SEAL + _BLANK).decode()}
-    frame.write_parquet(buffer, metadata=metadata, statistics=False)
+    frame.write_parquet(buffer, metadata=metadata, statistics=False, row_group_size=group_size)
     data = buffer.getvalue()
     place = _seal_place(data)
     write_atomically(path, data[: place.start] + _checksum(data) + data[place.stop :])
@@ -131,12 +134,12 @@ class Entry:
         data, _ = _read_verified(self.path)
         if data[_seal_place(data)] != self.checksum:
             raise DynasError(f"{self.name} was replaced in the store after it was loaded. Try again.")
-        cells = pl.read_parquet(data, columns=["function", "dim", "runs", *_RUN_COLUMNS])
-        if dim is not None:
-            cells = cells.filter(cells["dim"] == dim)
-        counts = cells["runs"].to_numpy()
-        function, dims = (cells[name].to_numpy().repeat(counts) for name in ("function", "dim"))
-        instance, length, hits = (cells[name].explode().to_numpy()[: len(dims)] for name in _RUN_COLUMNS)
+        curves = self.summary.curves()
+        own = np.arange(len(curves)) if dim is None else np.flatnonzero(curves.dim == dim)
+        first = int(own[0]) if len(own) else 0
+        cells = pl.scan_parquet(data, parallel="none").select(_RUN_COLUMNS).slice(first, len(own))
+        instance, length, hits = (column.to_numpy() for column in cells.explode(_RUN_COLUMNS).collect())
+        function, dims = (column[own].repeat(curves.runs[own]) for column in (curves.function, curves.dim))
         return Runs(function, dims, instance, length, hits.reshape(-1, len(TARGETS)))
 
     def load(self) -> Algorithm:
@@ -236,7 +239,12 @@ class Store:
                     meta = {key: value for key, value in vars(algorithm).items() if key != "data"}
                     meta["problems"] = [asdict(problem) for problem in algorithm.problems]
                     meta["has_runs"] = isinstance(algorithm.data, Runs)
-                    write_frame(self.path_of(algorithm.name, algorithm.source), _cell_frame(algorithm), meta)
+                    write_frame(
+                        self.path_of(algorithm.name, algorithm.source),
+                        _cell_frame(algorithm),
+                        meta,
+                        group_size=_CELLS_A_GROUP,
+                    )
         return outcomes
 
     def _outcome(self, algorithm: Algorithm) -> Outcome:

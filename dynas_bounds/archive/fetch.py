@@ -14,10 +14,11 @@ from filelock import FileLock
 from dynas_bounds.archive import catalogue, limits
 from dynas_bounds.archive.catalogue import Item
 from dynas_bounds.archive.download import Client, verify
-from dynas_bounds.archive.ingest import READERS, Ingested, Result, Tally, read_runs
+from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_runs
 from dynas_bounds.errors import DynasError
 from dynas_bounds.files import StrPath
 from dynas_bounds.store import Algorithm, Entry, NameTakenError, Store
+from dynas_bounds.threads import THREADS
 
 DEFAULT_URLS = (
     "https://numbbo.github.io/data-archive/data-archive/bbob",
@@ -129,7 +130,7 @@ class _Fetcher:
     store: Store
     client: Client
     on_progress: Callable[[float, float], None]
-    readers: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(READERS))
+    readers: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(THREADS))
     shares: dict[Item, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

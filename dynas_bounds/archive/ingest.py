@@ -19,9 +19,7 @@ from dynas_bounds.files import StrPath
 from dynas_bounds.names import clean_name
 from dynas_bounds.runs import Problem, Runs
 from dynas_bounds.store import Algorithm, Store
-
-READERS = min(4, os.cpu_count() or 1)
-"""Data sets read at once. More would add memory but no speed: the rest of the work holds the GIL."""
+from dynas_bounds.threads import THREADS
 
 
 @dataclass(frozen=True)
@@ -155,12 +153,12 @@ def _read_ahead(
     paths: Sequence[StrPath], reader: Callable[[StrPath], list[Algorithm]]
 ) -> Iterator[tuple[StrPath, Future[list[Algorithm]]]]:
     """In order, and only a few ahead, so that memory does not grow with the number of paths."""
-    pool = ThreadPoolExecutor(READERS)
+    pool = ThreadPoolExecutor(THREADS)
     ahead: deque[tuple[StrPath, Future[list[Algorithm]]]] = deque()
     try:
         for path in paths:
             ahead.append((path, pool.submit(reader, path)))
-            if len(ahead) > 4 * READERS:
+            if len(ahead) > 4 * THREADS:
                 yield ahead.popleft()
         yield from ahead
     finally:

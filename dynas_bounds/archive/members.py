@@ -1,5 +1,6 @@
 """The files of a data set, read in place from a folder, a tar or a zip. Nothing is extracted."""
 
+import io
 import os
 import posixpath
 import tarfile
@@ -95,7 +96,8 @@ def _tar(path: Path) -> Iterator[Member]:
         packed = file.read(2) == GZIP_MAGIC
         file.seek(0)
         if packed:
-            file = stack.enter_context(igzip.open(file))
+            # Inflating in large pieces frees the GIL for longer, and tarfile's many small steps stay in C.
+            file = stack.enter_context(io.BufferedReader(igzip.open(file), limits.MIB))
         archive = stack.enter_context(
             tarfile.open(None, "r:" if packed else "r", file, tarinfo=_BoundedHeader)
         )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dynas_bounds.cli import analysis, data, live_switch
+from dynas_bounds.cli import analysis, data, live_select, live_switch
 from dynas_bounds.cli.options import Home
 from dynas_bounds.cli.output import note
 from dynas_bounds.errors import DynasError, UsageError, describe, missing_extra
@@ -26,7 +26,7 @@ for command in (data.fetch, data.add, data.check, data.remove):
 app.command("list", rich_help_panel="Data")(data.list_stored)
 for result in (analysis.report, analysis.table, analysis.portfolio):
     app.command(rich_help_panel="Results")(result)
-for experiment in (live_switch.record, live_switch.switch):
+for experiment in (live_switch.record, live_switch.switch, live_select.select, live_select.compare):
     live.command()(experiment)
 app.add_typer(live, name="live", rich_help_panel="Results")
 
@@ -52,6 +52,8 @@ def _options(
 
 
 def main() -> None:
+    # Our matrices are small, and the work is parallel above them: more threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="dynas-bounds")
     except (DynasError, OSError) as error:

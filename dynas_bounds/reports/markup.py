@@ -43,7 +43,7 @@ def prose(text: str) -> Markup:
 
 def breakable(text: str) -> Markup:
     """Escaped text that may wrap after an underscore, as the archive's long names need."""
-    return escape(text).replace("_", Markup("_<wbr>"))
+    return Markup(str(escape(text)).replace("_", "_<wbr>"))
 
 
 def chart_data(chart: Chart) -> Spec:

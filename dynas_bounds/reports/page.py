@@ -10,7 +10,7 @@ from markupsafe import Markup
 from dynas_bounds.bounds.robustness import SPLITS
 from dynas_bounds.bounds.shapley import SAMPLES
 from dynas_bounds.files import StrPath, write_atomically
-from dynas_bounds.reports import appendix
+from dynas_bounds.reports import appendix, live_compare, live_select, live_switch
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import overview
 from dynas_bounds.reports.markup import render
@@ -33,17 +33,11 @@ def _overview(study: Study) -> Section:
 
 def _live(study: Study) -> list[Section]:
     """The results of real runs that the store holds for these dimensions."""
-    import importlib
-    import importlib.util as u
-
-    mods = [
-        importlib.import_module(n)
-        for m in ("switch", "select", "compare")
-        if u.find_spec(n := f"dynas_bounds.reports.live_{m}")
-    ]
     if study.store is None:
         return []
-    found = [module.section(study.store.home, study.dims) for module in mods]
+    found = [
+        module.section(study.store.home, study.dims) for module in (live_switch, live_select, live_compare)
+    ]
     return [section for section in found if section]
 
 

@@ -1,7 +1,9 @@
 """The tables that score on held-out runs: robustness, and schedules with several switches."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -13,9 +15,10 @@ from dynas_bounds.bounds.robustness import SPLITS, HeldOut, held_out, needed_suc
 from dynas_bounds.bounds.schedules import best_schedules, cost_of
 from dynas_bounds.bounds.switching import TIE, vbs_dyn
 from dynas_bounds.errors import UsageError
-from dynas_bounds.runs import TARGETS, Floats, Ints
+from dynas_bounds.runs import TARGETS, Floats, Ints, Runs
 from dynas_bounds.study import Study
 from dynas_bounds.tables.frames import frame
+from dynas_bounds.threads import THREADS
 from dynas_bounds.wording import count
 
 MOST_SWITCHES = 3
@@ -50,25 +53,26 @@ def trials(
         raise UsageError(
             f"Give 0 to {len(TARGETS) - 1} switches, at least {SPLITS} splits, and no negative cost or seed."
         )
-    for dim, cells in groupby(study.cells(), lambda cell: cell.dim):
-        runs = {name: read(dim) for name, read in study.run_readers.items()}
-        for cell in cells:
-            # An algorithm without the successes for any choice can never be chosen, so it is pruned.
-            target = -1 if cell.rules.starters == "reached-final" else 0
-            eligible = (
-                cell.enough_runs
-                & (cell.runs > 1)
-                & (cell.successes[:, target] >= needed_successes(cell.rules))
-            )
-            places = np.array([i for i in np.flatnonzero(eligible) if cell.names[i] in runs], int)
-            results = []
-            if cell.admissible[places].any():
-                own = [runs[cell.names[place]].on_function(cell.function) for place in places]
-                key = (seed, cell.function, cell.dim)
-                results = held_out(
-                    own, cell.rules, most=most, switch_cost=switch_cost, splits=splits, seed=key
-                )
-            yield Trial(cell, places, results)
+
+    def trial(runs: dict[str, Runs], cell: Cell) -> Trial:
+        # An algorithm without the successes for any choice can never be chosen, so it is pruned.
+        successes = cell.successes[:, -1 if cell.rules.starters == "reached-final" else 0]
+        eligible = cell.enough_runs & (cell.runs > 1) & (successes >= needed_successes(cell.rules))
+        places = np.array([i for i in np.flatnonzero(eligible).tolist() if cell.names[i] in runs], int)
+        if not cell.admissible[places].any():
+            return Trial(cell, places, [])
+        own = [runs[cell.names[place]].on_function(cell.function) for place in places]
+        key = (seed, cell.function, cell.dim)
+        results = held_out(own, cell.rules, most=most, switch_cost=switch_cost, splits=splits, seed=key)
+        return Trial(cell, places, results)
+
+    def read(dim: int, name: str) -> tuple[str, Runs]:
+        return name, study.run_readers[name](dim).sorted_by_cell()
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        for dim, cells in groupby(study.cells(), lambda cell: cell.dim):
+            runs = dict(pool.map(partial(read, dim), study.run_readers))
+            yield from pool.map(partial(trial, runs), cells)
 
 
 def _speedup(ert: Floats) -> float:

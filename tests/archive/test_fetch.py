@@ -158,7 +158,7 @@ def test_the_catalogue_is_read_and_never_run(tmp_path):
     ]
     witness = tmp_path / "ran"
     for text in (f"[open({str(witness)!r}, 'w')]", "<html>", "[" * 5000, "[3]", ""):
-        with pytest.raises(db.DynasError, match="no catalogue|not of the form"):
+        with pytest.raises(db.DynasError, match=r"no catalogue|not of the form"):
             catalogue.parse(text.encode(), "it")
     assert not witness.exists()
 

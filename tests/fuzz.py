@@ -1,0 +1,138 @@
+"""Mutates small valid inputs. A reader must give usable data or a clear error.
+
+The tests run a few hundred cases. For longer: uv run python -m tests.fuzz SECONDS [FIRST_SEED]
+"""
+
+import gzip
+import io
+import itertools
+import json
+import random
+import re
+import sys
+import tempfile
+import time
+import traceback
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+import dynas_bounds as db
+from dynas_bounds.archive import catalogue
+from dynas_bounds.archive.ingest import read
+from dynas_bounds.names import read_portfolio
+from dynas_bounds.store import Store
+from tests.samples import coco_files, tgz, write
+from tests.server import catalogue_of
+
+TOKENS = [
+    *b"% , : | ' \" = . - + e ; / \\ [ ] { } ( # 0 -1 1e999 nan inf null true 1e-999 .dat funcId evaluations".split(),
+    *[
+        b"\n",
+        b"\r",
+        b"\r\n",
+        b"\t",
+        b" ",
+        b"\0",
+        b"\xff",
+        b"\xef\xbb\xbf",
+        b"\xff\xfe",
+        b"9" * 30,
+        b"\\ud800",
+        b"",
+    ],
+]
+RUN = {"instance": 1, "evals": 9, "best": {"y": 1e-9}}
+INDEX = {"function_id": 1, "function_name": "Sphere", "maximization": False, "algorithm": {"name": "A"}}
+IOH = {
+    "IOHprofiler_f1.json": json.dumps(
+        INDEX | {"scenarios": [{"dimension": 2, "path": "a.dat", "runs": [RUN] * 2}]}
+    ).encode(),
+    "a.dat": b"evaluations raw_y\n1 3.0000000000\n9 0.0000000010\n" * 2,
+}
+TABLE = b"algorithm,function,dim,target,ert,runs,successes,year\nA,1,2,10,2.5,15,15,2020\nA,1,2,1e-08,70,15,3,2020\n"
+
+
+def mutated(data, chance):
+    for _ in range(chance.choice([1, 1, 2, 5])):
+        start = chance.randrange(len(data) + 1)
+        end = min(len(data), start + chance.choice([0, 1, 1, 3, 20, 10**6]))
+        if chance.random() < 0.4 and (words := list(re.finditer(rb"[\w.+-]+", data))):
+            start, end = chance.choice(words).span()
+        new = chance.choice([chance.choice(TOKENS)] * 4 + [chance.randbytes(1), data[start:end] * 3])
+        data = data[:start] + new + data[end:]
+    return data
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def parquet():
+    packed = io.BytesIO()
+    pl.read_csv(TABLE).write_parquet(packed)
+    return packed.getvalue()
+
+
+TAR = gzip.decompress(tgz(coco_files()))
+SINGLE_FILES = [
+    ("a.tar", TAR),
+    ("a.tgz", gzip.compress(TAR, mtime=0)),
+    ("a.zip", zipped(coco_files())),
+    ("a.csv", TABLE),
+    ("a.csv", TABLE.replace(b",", b";").replace(b".", b",")),
+    ("a.parquet", parquet()),
+]
+
+
+def one_case(seed, folder):
+    """Whether the input was accepted. Anything but a DynasError is a fault."""
+    chance = random.Random(seed)
+    kind = chance.choice(["folder"] * 5 + ["file"] * 5 + ["catalogue", "portfolio"])
+    with suppress(db.DynasError):
+        if kind == "catalogue":
+            for item in catalogue.parse(
+                mutated(catalogue_of({"2009/a.tgz": b"", "b.tgz": b"1"}), chance), "it"
+            ):
+                item.check()
+        elif kind == "portfolio":
+            read_portfolio(
+                write(folder, {"p": mutated(b'algorithm\nA\n"B,1"\n# note\n', chance)}) / "p", ["A", "B,1"]
+            )
+        else:
+            files = dict(
+                chance.choice([coco_files(), coco_files(), IOH])
+                if kind == "folder"
+                else [chance.choice(SINGLE_FILES)]
+            )
+            name = chance.choice(sorted(files))
+            path = write(folder / "set", files | {name: mutated(files[name], chance)})
+            Store(folder / "store").put_all(read(path if kind == "folder" else path / name))
+            study = db.load(folder / "store", min_runs=1)
+            assert (db.tables.ert(study)["ert"] >= 1).all()
+            assert (db.tables.bounds(study)["ert_dyn"].drop_nulls() >= 1).all()
+        return True
+    return False
+
+
+if __name__ == "__main__":
+    first, stop, faults, slowest = int([*sys.argv, 0][2]), time.monotonic() + float(sys.argv[1]), set(), 0
+    for seed in itertools.takewhile(lambda _: time.monotonic() < stop, itertools.count(first)):
+        start = time.monotonic()
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                one_case(seed, Path(scratch))
+            except (Exception, pl.exceptions.PanicException) as error:
+                if (
+                    place := (type(error), traceback.extract_tb(error.__traceback__)[-1].lineno)
+                ) not in faults:
+                    faults.add(place)
+                    print(f"seed {seed}: {''.join(traceback.format_exception(error)[-4:])}")
+        slowest = max(slowest, time.monotonic() - start)
+    print(f"{seed - first + 1} cases, {len(faults)} kinds of fault, the slowest {slowest:.2f} s")

@@ -1,0 +1,46 @@
+import ast
+from pathlib import Path
+
+import dynas_bounds
+
+ROOT = Path(dynas_bounds.__file__).parent
+# Each layer may import only from itself and from those before it.
+LAYERS = [
+    {"errors", "wording", "threads"},
+    {"runs", "suite", "files"},
+    {"bounds", "names"},
+    {"store", "formats"},
+    {"study", "inventory"},
+    {"tables"},
+    {"archive", "live"},
+    {"reports"},
+    {"cli"},
+    {"__main__", "__init__"},
+]
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+
+
+def imports():
+    for path in ROOT.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    yield (
+                        path.relative_to(ROOT),
+                        f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split("."),
+                    )
+
+
+def test_imports_point_one_way():
+    own = [
+        (path.parts[0].removesuffix(".py"), names[1])
+        for path, names in imports()
+        if names[0] == "dynas_bounds"
+    ]
+    assert len(own) > 100
+    assert {(part, used) for part, used in own if part != used and LEVEL[used] >= LEVEL[part]} == set()
+
+
+def test_only_the_download_module_uses_the_network():
+    users = {path.as_posix() for path, names in imports() if names[0] in ("requests", "urllib3", "http")}
+    assert users == {"archive/download.py"}

@@ -1,0 +1,73 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dynas_bounds.archive import fetch, limits
+from tests.samples import tgz
+from tests.server import Archive
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.relative_to(ROOT).as_posix(): path for path in [*ROOT.glob("*.md"), *ROOT.glob("[!.]*/*.md")]}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "(?:sh|bash|console)")).replace("\\\n", " ").splitlines()
+    found = (re.match(r"(?:\$ )?(?:uv run )?dynas-bounds (.*)", line) for line in lines)
+    return [shlex.split(match[1], comments=True) for match in found if match]
+
+
+@pytest.fixture
+def workplace(logged, tmp_path, monkeypatch):
+    """A folder with the results that the examples name, and an archive on loopback in place of the real one."""
+    shutil.copytree(logged["wide"].path, tmp_path / "exdata" / "my-solver")
+    shutil.copytree(logged["ioh"].path, tmp_path / "ioh_data")
+    for folder in ("archive", "live"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    folder = logged["narrow"].path
+    packed = tgz({f.relative_to(folder).as_posix(): f.read_bytes() for f in folder.rglob("*") if f.is_file()})
+    names = ["BFGS_ros_noiseless", *(ROOT / "archive" / "case-study.txt").read_text().splitlines()[3:]]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("webbrowser.open", lambda address: True)
+    with Archive() as server:
+        server.publish({f"2009/{name}.tgz": packed for name in names})
+        monkeypatch.setattr(fetch, "DEFAULT_URLS", (server.url,))
+        yield
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_python_examples(page, workplace):
+    names = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page, "exec"), names)
+    assert len(names) > 2
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+def test_command_examples(page, workplace, run):
+    for table in blocks(page, "csv"):
+        Path("erts.csv").write_text(table)
+    for arguments in commands(page):
+        # Experiments take minutes to hours, so their options are only checked to exist.
+        result = run(*arguments, *["--help"] * ("live" in arguments[:3]))
+        assert result.code == 0, (arguments, result.err)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page].read_text())
+    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+
+
+def test_every_limit_is_documented():
+    text = PAGES["docs/own-data.md"].read_text()
+    stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    assert [limit for limit in stated if f"{limit.most:,} {limit.what}" not in text] == []
