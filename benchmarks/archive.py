@@ -47,24 +47,19 @@ def main(folder: Path) -> None:
     ):
         fetch = [*COMMAND, "fetch", "--url", url, "--home"]
         fetched, again = measure([*fetch, whole]), measure([*fetch, whole])
-        with subprocess.Popen(
-            [*fetch, resumed], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as process:
+        with subprocess.Popen([*fetch, resumed], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             time.sleep(fetched.seconds / 2)
             process.kill()
         before, rest = len(contents(resumed)), measure([*fetch, resumed])
         same = contents(whole) == contents(resumed)
     theirs = cocopp(["-c", LOAD], paths[:SAMPLE])
-    print(
-        f"{len(paths)} entries, {size:,.0f} MB\n  cocopp.load of {SAMPLE}  {theirs}  {sample_size / theirs.seconds:.1f} MB/s"
-    )
+    slow = sample_size / theirs.seconds
+    print(f"{len(paths)} entries, {size:,.0f} MB\n  cocopp.load of {SAMPLE}  {theirs}  {slow:.1f} MB/s")
     for name, cost in (("inflate only", floor), ("add", added), ("fetch", fetched)):
         speed = size / cost.seconds
-        ratios = f"{speed / (sample_size / theirs.seconds):.1f} times cocopp, {cost.seconds / floor.seconds:.2f} times the floor"
+        ratios = f"{speed / slow:.1f} times cocopp, {cost.seconds / floor.seconds:.2f} times the floor"
         print(f"  {name:17}  {cost}  {speed:.1f} MB/s, {ratios}")
-    print(
-        f"  second fetch       {again}\n  killed after {before} entries; the rest {rest}; the same store: {same}"
-    )
+    print(f"  second fetch       {again}\n  killed after {before} entries; the rest {rest}; the same store: {same}")
 
 
 if __name__ == "__main__":

@@ -53,21 +53,17 @@ def simulate(tails: str, planted: bool, cells: int, seed: int) -> Calibration:
         noise = draw_noise(random, tails)
         hits = 1 + np.rint((noise * steps[:, None]).cumsum(2)).astype(np.int64)
         ones = np.ones(RUNS, np.int64)
-        result = held_out(
-            [Runs(ones, ones, np.arange(RUNS), own[:, -1], own) for own in hits], Rules(), seed=(cell,)
-        )[1]
+        result = held_out([Runs(ones, ones, np.arange(RUNS), own[:, -1], own) for own in hits], Rules(), seed=(cell,))[
+            1
+        ]
         ert = hits.mean(1)
         a1, a2, split, cost = vbs_dyn(ert)
         # The truth is what the choices made on these very runs would gain in the long run.
-        truth = true_ert[ert[:, -1].argmin(), -1] / (
-            true_ert[a1, split] + true_ert[a2, -1] - true_ert[a2, split]
-        )
+        truth = true_ert[ert[:, -1].argmin(), -1] / (true_ert[a1, split] + true_ert[a2, -1] - true_ert[a2, split])
         low, high = result.interval
         results.append((ert[:, -1].min() / cost, result.median, truth, low <= truth <= high))
     paper, held, truth, covered = np.array(results).T
-    return Calibration(
-        float(np.median(paper)), float(np.median(held)), float(np.median(truth)), float(covered.mean())
-    )
+    return Calibration(float(np.median(paper)), float(np.median(held)), float(np.median(truth)), float(covered.mean()))
 
 
 if __name__ == "__main__":
@@ -75,6 +71,5 @@ if __name__ == "__main__":
     for tails in TAILS:
         for planted in (False, True):
             found = simulate(tails, planted, cells=400, seed=2027)
-            print(
-                f"{tails:11}  {1 + planted:7}  {found.paper:7.3f}  {found.held_out:8.3f}  {found.truth:5.2f}  {found.coverage:15.0%}"
-            )
+            medians = f"{found.paper:7.3f}  {found.held_out:8.3f}  {found.truth:5.2f}"
+            print(f"{tails:11}  {1 + planted:7}  {medians}  {found.coverage:15.0%}")

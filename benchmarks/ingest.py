@@ -51,17 +51,11 @@ def main() -> None:
     paths = sorted([*(SHARED / "experiments").iterdir(), *(SHARED / "mirror").rglob("*.tgz")])
     ours, floor = median([add(paths) for _ in range(5)]), median([inflate(paths) for _ in range(5)])
     theirs = cocopp(["-c", LOAD], paths)
-    print(
-        f"{len(paths)} data sets\n  inflate only  {floor}\n  add           {ours}\n  cocopp.load   {theirs}"
-    )
-    print(
-        f"  {theirs.seconds / ours.seconds:.1f} times cocopp's speed, {ours.seconds / floor.seconds:.1f} times the floor"
-    )
+    print(f"{len(paths)} data sets\n  inflate only  {floor}\n  add           {ours}\n  cocopp.load   {theirs}")
+    print(f"  {theirs.seconds / ours.seconds:.1f} times cocopp, {ours.seconds / floor.seconds:.1f} times the floor")
     paths = [SHARED / "experiments" / name for name in FIVE]
     ours, theirs = median([add(paths, report=True) for _ in range(5)]), cocopp(["-m", "cocopp"], paths)
-    print(
-        f"{len(paths)} data sets, every dimension\n  add + report      {ours}\n  python -m cocopp  {theirs}"
-    )
+    print(f"{len(paths)} data sets, every dimension\n  add + report      {ours}\n  python -m cocopp  {theirs}")
     print(f"  {theirs.seconds / ours.seconds:.1f} times cocopp's speed")
 
 

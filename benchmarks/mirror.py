@@ -45,9 +45,7 @@ def six_dimensions(path: Path) -> dict[str, bytes]:
                 entry = re.search(rb"[^\n]*DIM = %d,[^\n]*\n[^\n]*\n[^\n]*" % low, data)
                 assert entry
                 files[name] = (
-                    files[name].rstrip()
-                    + b"\n"
-                    + re.sub(rb"(DIM(?: = )?)%d" % low, rb"\g<1>%d" % high, entry[0])
+                    files[name].rstrip() + b"\n" + re.sub(rb"(DIM(?: = )?)%d" % low, rb"\g<1>%d" % high, entry[0])
                 )
     return files
 
@@ -55,9 +53,7 @@ def six_dimensions(path: Path) -> dict[str, bytes]:
 def as_rows(data: bytes) -> pl.DataFrame:
     line = pl.Series(data.decode().splitlines())
     count = line.str.extract(r"^(\d+)").cast(pl.Int64)
-    return pl.DataFrame(
-        {"count": count, "rest": line.str.replace(r"^\d+", ""), "run": count.is_null().cum_sum()}
-    )
+    return pl.DataFrame({"count": count, "rest": line.str.replace(r"^\d+", ""), "run": count.is_null().cum_sum()})
 
 
 def varied(files: dict[str, bytes], rows: dict[str, pl.DataFrame], name: str, seed: int) -> dict[str, bytes]:
@@ -72,16 +68,9 @@ def varied(files: dict[str, bytes], rows: dict[str, pl.DataFrame], name: str, se
             table = rows[path]
             by_run = random.uniform(1, SPREAD, table["run"][-1] + 1)[table["run"].to_numpy()]
             count = (table["count"] ** power * scale * by_run).cast(pl.Int64).cast(pl.String).fill_null("")
-            data = (
-                (count + table["rest"])
-                .to_frame()
-                .write_csv(include_header=False, quote_style="never")
-                .encode()
-            )
+            data = (count + table["rest"]).to_frame().write_csv(include_header=False, quote_style="never").encode()
         elif path.endswith(".info"):
-            pieces = re.split(
-                rb"(?<=:)(\d+)(?=\|)", re.sub(rb"algId = '[^']*'", b"algId = '%s'" % name.encode(), data)
-            )
+            pieces = re.split(rb"(?<=:)(\d+)(?=\|)", re.sub(rb"algId = '[^']*'", b"algId = '%s'" % name.encode(), data))
             pieces[1::2] = [b"%d" % (int(count) ** power * scale * SPREAD + 1) for count in pieces[1::2]]
             data = b"".join(pieces)
         result[f"{name}/{path}"] = data
@@ -106,9 +95,7 @@ def build(folder: Path, entries: int = ENTRIES) -> list[Path]:
                     member.size = len(data)
                     archive.addfile(member, io.BytesIO(data))
             data = path.read_bytes()
-            catalogue.append(
-                (path.relative_to(folder).as_posix(), hashlib.sha256(data).hexdigest(), len(data) // 1000)
-            )
+            catalogue.append((path.relative_to(folder).as_posix(), hashlib.sha256(data).hexdigest(), len(data) // 1000))
     (folder / FILE_NAME).write_text(repr(sorted(catalogue)))
     return [folder / path for path, _, _ in sorted(catalogue)]
 

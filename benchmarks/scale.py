@@ -36,11 +36,7 @@ def simulated(seed: int) -> db.Runs:
     function, dim = (axis.ravel().repeat(RUNS) for axis in np.meshgrid(np.arange(1, 25), DIMS))
     cells = len(function) // RUNS
     pace = random.lognormal(0, 0.7, (1, 3)) * random.lognormal(2, 0.8, (cells, 3))
-    steps = (
-        pace.repeat(RUNS, 0).repeat(17, 1)
-        * dim[:, None]
-        * random.lognormal(0, 1, (len(dim), len(db.TARGETS)))
-    )
+    steps = pace.repeat(RUNS, 0).repeat(17, 1) * dim[:, None] * random.lognormal(0, 1, (len(dim), len(db.TARGETS)))
     hits = 1 + (steps * (random.random(steps.shape) < 0.8)).cumsum(1).astype(np.int64)
     length = hits[:, -1].copy()
     stuck = random.random(len(dim)) < random.choice([0, 0, 0, 0.5, 1], cells).repeat(RUNS)
@@ -51,9 +47,7 @@ def simulated(seed: int) -> db.Runs:
 def fill(home: Path, size: int) -> Path:
     store = Store(home)
     for number in range(size):
-        store.put(
-            Algorithm(name=f"Simulated-{number:04}_author_noiseless", source="own", data=simulated(number))
-        )
+        store.put(Algorithm(name=f"Simulated-{number:04}_author_noiseless", source="own", data=simulated(number)))
     return home
 
 
@@ -69,8 +63,7 @@ def commands(home: Path) -> dict[str, Cost]:
     costs = {"--help": cost("--help"), "list": cost("list")}
     costs |= {f"table {kind}": cost("table", kind, "--dim", 5, "--format", "csv") for kind in KINDS}
     costs |= {
-        f"table {kind}, f1": cost("table", kind, "--dim", 5, "--functions", 1, "--format", "csv")
-        for kind in BULK
+        f"table {kind}, f1": cost("table", kind, "--dim", 5, "--functions", 1, "--format", "csv") for kind in BULK
     }
     costs["table bounds, all dimensions"] = cost("table", "bounds")
     costs["portfolio --size 5"] = cost("portfolio", "--size", 5, "--dim", 5)
@@ -115,9 +108,7 @@ def main(sizes: list[int]) -> None:
         print(f"| `{name}()` |", *(f"{seconds[size][name]:.3f} s |" for size in sizes))
     for size in sizes:
         whole, paper = costs[size]["report"].seconds, costs[size]["report --paper-only"].seconds
-        print(
-            f"report of {size}: {whole / five.seconds:.2f} times that of 5, {whole / paper:.2f} times --paper-only"
-        )
+        print(f"report of {size}: {whole / five.seconds:.2f} times that of 5, {whole / paper:.2f} times --paper-only")
 
 
 if __name__ == "__main__":

@@ -63,9 +63,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def to_csv(frame: pl.DataFrame, *, header: bool = True) -> str:
     """CSV in which no name can be taken for a spreadsheet formula."""
-    frame = frame.with_columns(
-        pl.col(pl.List(pl.String), pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join("; ")
-    )
+    frame = frame.with_columns(pl.col(pl.List(pl.String), pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join("; "))
     guarded = pl.col(pl.String).str.replace(FORMULA_START, "'$1").replace("", None)
     return frame.with_columns(guarded).write_csv(include_header=header)
 
@@ -149,9 +147,7 @@ def write_frames(table: pl.DataFrame | Iterable[pl.DataFrame], file: BinaryIO, f
         raise UsageError(f"'{format}' is no format: {', '.join(SUFFIXES.values())}.")
 
 
-def write_table(
-    table: pl.DataFrame | Iterable[pl.DataFrame], out: StrPath, *, format: str | None = None
-) -> None:
+def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], out: StrPath, *, format: str | None = None) -> None:
     """Save a table. Without a format, the file's suffix decides; a further `.gz` compresses."""
     name = Path(out).name.lower()
     format = format or SUFFIXES.get(Path(name.removesuffix(".gz")).suffix, "text")

@@ -51,9 +51,7 @@ def list_algorithms(home: StrPath | None = None) -> pl.DataFrame:
     return pl.concat([table, pl.DataFrame(broken, schema=_SCHEMA)])
 
 
-def remove(
-    names: str | Iterable[str], *, home: StrPath | None = None, source: str | None = None
-) -> list[str]:
+def remove(names: str | Iterable[str], *, home: StrPath | None = None, source: str | None = None) -> list[str]:
     """Delete algorithms by whole name or wildcard pattern, and return their names.
 
     Nothing is deleted if a name matches nothing, or both a live solver and other data.

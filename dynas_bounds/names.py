@@ -62,9 +62,7 @@ def read_portfolio(path: StrPath, names: Collection[str]) -> set[str]:
     """
     lines = [clean_name(line) for line in read_text(path).splitlines()]
     patterns = [unguard(line) if unguard(line) in names else _first_cell(line) for line in lines]
-    headings = [
-        i for i, text in enumerate(patterns) if text.casefold() in ("algorithm", "algorithms", "name")
-    ]
+    headings = [i for i, text in enumerate(patterns) if text.casefold() in ("algorithm", "algorithms", "name")]
     start = headings[0] + 1 if headings and patterns[headings[0]] not in names else 0
     found: set[str] = set()
     for number, pattern in enumerate(patterns[start:], start + 1):
@@ -79,9 +77,7 @@ def read_portfolio(path: StrPath, names: Collection[str]) -> set[str]:
 
 def write_portfolio(names: Iterable[str], path: StrPath, *, comment: str = "") -> None:
     """Save names as a file for `--portfolio`."""
-    lines = [f"# {clean_name(comment)}"] * bool(comment) + [
-        re.sub(FORMULA_START, r"'\1", name) for name in names
-    ]
+    lines = [f"# {clean_name(comment)}"] * bool(comment) + [re.sub(FORMULA_START, r"'\1", name) for name in names]
     write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
 
 

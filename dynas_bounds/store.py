@@ -37,9 +37,7 @@ _CELLS_A_GROUP = 24  # So that one dimension's runs can be read without the othe
 
 class DamagedFileError(DynasError):
     def __init__(self, path: Path) -> None:
-        super().__init__(
-            f"The stored file {path} is damaged. Add, fetch or record its data again, or delete the file."
-        )
+        super().__init__(f"The stored file {path} is damaged. Add, fetch or record its data again, or delete the file.")
 
 
 class NameTakenError(DynasError):
@@ -64,9 +62,7 @@ def _checksum(data: bytes) -> bytes:
     return b"%08x" % crc32(view[place.stop :], crc32(view[: place.start]))
 
 
-def write_frame(
-    path: Path, frame: pl.DataFrame, meta: Mapping[str, Any], *, group_size: int | None = None
-) -> None:
+def write_frame(path: Path, frame: pl.DataFrame, meta: Mapping[str, Any], *, group_size: int | None = None) -> None:
     """Write Parquet atomically, with the format version, `meta` and a checksum of the whole file."""
     buffer = io.BytesIO()
     metadata = {_KEY: json.dumps({"format": FORMAT, "meta": meta}), "seal": (_SEAL + _BLANK).decode()}
@@ -225,9 +221,7 @@ class Store:
         """Store the algorithms; none of them if one would overwrite other data without `replace`."""
         with self._writing():
             outcomes = [self._outcome(algorithm) for algorithm in algorithms]
-            clashes = [
-                a.name for a, outcome in zip(algorithms, outcomes, strict=True) if outcome == "replaced"
-            ]
+            clashes = [a.name for a, outcome in zip(algorithms, outcomes, strict=True) if outcome == "replaced"]
             if clashes and not replace:
                 raise NameTakenError(
                     f"The store already holds other data under the name {', '.join(clashes[:5])}"

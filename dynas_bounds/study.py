@@ -68,9 +68,7 @@ class Study:
         study = replace(self, chosen_dims=tuple(dims))
         if missing := [dim for dim in study.chosen_dims if dim not in self.stored_dims]:
             stored = ", ".join(map(str, self.stored_dims))
-            raise DynasError(
-                f"The chosen algorithms have no data in dimension {missing[0]}, only in {stored}."
-            )
+            raise DynasError(f"The chosen algorithms have no data in dimension {missing[0]}, only in {stored}.")
         return study
 
     def only(self, names: Collection[str]) -> Self:
@@ -113,9 +111,7 @@ def _from_sources(store: Store, sources: Sequence[str]) -> tuple[dict[str, Entry
             raise UsageError(f"'{source}' is no source: {', '.join(SOURCES)}.{suggest(source, SOURCES)}")
     entries = store.entries()
     if "starter" in sources or not (entries or sources):
-        entries += [
-            replace(e, summary=replace(e.summary, source="starter")) for e in Store(STARTER_HOME).entries()
-        ]
+        entries += [replace(e, summary=replace(e.summary, source="starter")) for e in Store(STARTER_HOME).entries()]
     present = {entry.summary.source for entry in entries}
     wanted = set(sources) or present & {"archive", "own"} or present
     if not wanted & present:
@@ -161,9 +157,7 @@ def load(
     ids = parse_functions(wanted_functions) if wanted_functions else list(FUNCTION_NAMES)
     store = Store(home)
     entries, offered = _from_sources(store, _listed(source))
-    chosen = resolve(_listed(algorithms), offered) | (
-        read_portfolio(portfolio, offered) if portfolio else set()
-    )
+    chosen = resolve(_listed(algorithms), offered) | (read_portfolio(portfolio, offered) if portfolio else set())
     chosen = (chosen or offered) - resolve(_listed(exclude), offered)
     if until_year is not None:
         chosen = {name for name in chosen if (entries[name].summary.year or until_year) <= until_year}

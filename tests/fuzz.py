@@ -97,19 +97,13 @@ def one_case(seed, folder):
     kind = chance.choice(["folder"] * 5 + ["file"] * 5 + ["catalogue", "portfolio"])
     with suppress(db.DynasError):
         if kind == "catalogue":
-            for item in catalogue.parse(
-                mutated(catalogue_of({"2009/a.tgz": b"", "b.tgz": b"1"}), chance), "it"
-            ):
+            for item in catalogue.parse(mutated(catalogue_of({"2009/a.tgz": b"", "b.tgz": b"1"}), chance), "it"):
                 item.check()
         elif kind == "portfolio":
-            read_portfolio(
-                write(folder, {"p": mutated(b'algorithm\nA\n"B,1"\n# note\n', chance)}) / "p", ["A", "B,1"]
-            )
+            read_portfolio(write(folder, {"p": mutated(b'algorithm\nA\n"B,1"\n# note\n', chance)}) / "p", ["A", "B,1"])
         else:
             files = dict(
-                chance.choice([coco_files(), coco_files(), IOH])
-                if kind == "folder"
-                else [chance.choice(SINGLE_FILES)]
+                chance.choice([coco_files(), coco_files(), IOH]) if kind == "folder" else [chance.choice(SINGLE_FILES)]
             )
             name = chance.choice(sorted(files))
             path = write(folder / "set", files | {name: mutated(files[name], chance)})
@@ -129,9 +123,7 @@ if __name__ == "__main__":
             try:
                 one_case(seed, Path(scratch))
             except (Exception, pl.exceptions.PanicException) as error:
-                if (
-                    place := (type(error), traceback.extract_tb(error.__traceback__)[-1].lineno)
-                ) not in faults:
+                if (place := (type(error), traceback.extract_tb(error.__traceback__)[-1].lineno)) not in faults:
                     faults.add(place)
                     print(f"seed {seed}: {''.join(traceback.format_exception(error)[-4:])}")
         slowest = max(slowest, time.monotonic() - start)

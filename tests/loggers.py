@@ -26,9 +26,7 @@ def optimise(objective, optimum, dim, shrink, seed):
         step *= shrink**-4 if precision < best else shrink
         if precision < best:
             x, best = trial, precision
-            hits = [
-                hit or evaluation * int(best <= target) for hit, target in zip(hits, TARGETS, strict=True)
-            ]
+            hits = [hit or evaluation * int(best <= target) for hit, target in zip(hits, TARGETS, strict=True)]
         if hits[-1]:
             break
     return evaluation, hits
@@ -56,9 +54,7 @@ def log_with_ioh(folder, name, shrink):
 
     logger = ioh.logger.Analyzer(root=str(folder), folder_name=name, algorithm_name=name)
     runs = {}
-    for key in (
-        (function, dim, instance) for function in FUNCTIONS for dim in DIMS for instance in range(1, 16)
-    ):
+    for key in ((function, dim, instance) for function in FUNCTIONS for dim in DIMS for instance in range(1, 16)):
         problem = ioh.get_problem(key[0], key[2], key[1])
         problem.attach_logger(logger)
         runs[key] = optimise(problem, problem.optimum.y, key[1], shrink, key)

@@ -21,9 +21,7 @@ INFO, DAT, TDAT = "bbobexp_f1.info", "data_f1/bbobexp_f1_DIM2.dat", "data_f1/bbo
 
 
 def rows(points):
-    return HEADING + "".join(
-        f"{count} {value:+.9e} {value:+.9e} +1.0e+02 +1.0e+02\n" for count, value in points
-    )
+    return HEADING + "".join(f"{count} {value:+.9e} {value:+.9e} +1.0e+02 +1.0e+02\n" for count, value in points)
 
 
 def coco_files(runs=RUNS, algorithm="ALG", folder="", function=1):
@@ -71,8 +69,6 @@ def random_runs(seed, functions=(1, 2, 3), dims=(2, 5), count=15):
 
 
 def fill(home, names, **shape):
-    algorithms = [
-        Algorithm(name=name, source="own", data=random_runs(i, **shape)) for i, name in enumerate(names)
-    ]
+    algorithms = [Algorithm(name=name, source="own", data=random_runs(i, **shape)) for i, name in enumerate(names)]
     Store(home).put_all(algorithms)
     return home

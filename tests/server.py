@@ -11,9 +11,7 @@ CATALOGUE = "coco_archive_definition.txt"
 
 
 def catalogue_of(files):
-    return repr(
-        [(path, hashlib.sha256(data).hexdigest(), len(data) // 1000) for path, data in files.items()]
-    ).encode()
+    return repr([(path, hashlib.sha256(data).hexdigest(), len(data) // 1000) for path, data in files.items()]).encode()
 
 
 class Archive(ThreadingHTTPServer):

@@ -32,11 +32,7 @@ def imports():
 
 
 def test_imports_point_one_way():
-    own = [
-        (path.parts[0].removesuffix(".py"), names[1])
-        for path, names in imports()
-        if names[0] == "dynas_bounds"
-    ]
+    own = [(path.parts[0].removesuffix(".py"), names[1]) for path, names in imports() if names[0] == "dynas_bounds"]
     assert len(own) > 100
     assert {(part, used) for part, used in own if part != used and LEVEL[used] >= LEVEL[part]} == set()
 

@@ -19,18 +19,14 @@ CASE_STUDY = Path(__file__).parents[1] / "archive" / "case-study.txt"
 
 
 def command(*arguments):
-    return subprocess.run(
-        [sys.executable, "-m", "dynas_bounds", *arguments], check=True, capture_output=True
-    ).stdout
+    return subprocess.run([sys.executable, "-m", "dynas_bounds", *arguments], check=True, capture_output=True).stdout
 
 
 @pytest.fixture(scope="module")
 def real(shared, tmp_path_factory):
     home, mirror = tmp_path_factory.mktemp("real"), shared / "mirror" / "bbob"
     with Archive() as server:
-        server.files = {
-            f.relative_to(mirror).as_posix(): f.read_bytes() for f in mirror.rglob("*") if f.is_file()
-        }
+        server.files = {f.relative_to(mirror).as_posix(): f.read_bytes() for f in mirror.rglob("*") if f.is_file()}
         command("fetch", "--url", server.url, "--home", home)
     command("--home", home, "add", *(shared / "experiments").iterdir())
     return home
@@ -44,19 +40,13 @@ def published(shared, tmp_path_factory):
 
 
 def assert_matches(home, kind, path):
-    expected = pl.read_csv(path, infer_schema_length=None).drop(
-        "vbs_static", "a1", "a2", "split", strict=False
-    )
+    expected = pl.read_csv(path, infer_schema_length=None).drop("vbs_static", "a1", "a2", "split", strict=False)
     found = pl.read_csv(command("table", kind, "--format", "csv", "--home", home), infer_schema_length=None)
     found = found.filter(pl.col("algorithms") > 0) if kind == "bounds" else found
     keys = [name for name in ("algorithm", "function", "dim", "target") if name in expected.columns]
     if kind == "ert":
-        found, expected = (
-            table.with_columns(target=snap_to_grid(table["target"])) for table in (found, expected)
-        )
-    assert_frame_equal(
-        found.select(expected.columns).sort(keys), expected.sort(keys), rel_tol=1e-8, abs_tol=0
-    )
+        found, expected = (table.with_columns(target=snap_to_grid(table["target"])) for table in (found, expected))
+    assert_frame_equal(found.select(expected.columns).sort(keys), expected.sort(keys), rel_tol=1e-8, abs_tol=0)
 
 
 @pytest.mark.parametrize("file", ["ert.csv.gz", "bounds.csv", "improvement.csv.gz"])
@@ -82,9 +72,7 @@ def test_the_papers_single_best_solvers(published):
 
 
 def test_explorers_improve_24_published_cells_by_more_than_a_thousandth(published):
-    strict, lenient = (
-        db.tables.bounds(db.load(published, starters=s)) for s in ("reached-final", "reached-split")
-    )
+    strict, lenient = (db.tables.bounds(db.load(published, starters=s)) for s in ("reached-final", "reached-split"))
     assert (lenient["ert_dyn"] * 1.001 < strict["ert_dyn"]).sum() == 24
     assert (lenient["ert_dyn"] > strict["ert_dyn"]).sum() == 0
 
@@ -93,9 +81,7 @@ def test_artefacts_are_flagged_and_stay_out_of_the_headline(published, tmp_path)
     table = db.tables.bounds(db.load(published))
     assert table.filter(function=19, dim=10)["flags"][0] == "origin-start"
     assert table.filter(function=15, dim=5)["flags"][0] == "free-finish"
-    page = db.write_report(
-        db.load(published, dims=[5, 10]), tmp_path / "page.html", paper_only=True
-    ).read_text()
+    page = db.write_report(db.load(published, dims=[5, 10]), tmp_path / "page.html", paper_only=True).read_text()
     headline = page[page.index("<header") : page.index("</header>")]
     assert "#d10-f11" in headline and "#d10-f19" not in headline and "#d5-f15" not in headline
 
@@ -106,9 +92,7 @@ def test_the_case_study_names_entries_of_the_archive(published, shared):
         items = catalogue.parse(layout.read_bytes(), layout.name)
         assert len(items) == 267 and all(item.year for item in items)
         fetched = CASE_STUDY.read_text().splitlines()[1].split()[3:]
-        assert len(names) == 5 and set(names) <= {
-            item.name for item in catalogue.select(items, fetched, None)
-        }
+        assert len(names) == 5 and set(names) <= {item.name for item in catalogue.select(items, fetched, None)}
 
 
 def test_each_oddity_gives_its_value(shared):

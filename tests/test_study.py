@@ -15,9 +15,7 @@ STORED = [
 @pytest.fixture(autouse=True)
 def filled():
     rows = [*STORED, ("BFGS", "live", None), ("DE", "live", None)]
-    Store().put_all(
-        [Algorithm(name=n, source=s, year=y, data=random_runs(i)) for i, (n, s, y) in enumerate(rows)]
-    )
+    Store().put_all([Algorithm(name=n, source=s, year=y, data=random_runs(i)) for i, (n, s, y) in enumerate(rows)])
 
 
 @pytest.mark.parametrize(
@@ -83,9 +81,7 @@ def test_portfolio_files_as_people_save_them(tmp_path, data):
     assert db.load(portfolio=tmp_path / "p.txt").names == ["(1+1), [x]", "BFGS", "Müller"]
 
 
-@pytest.mark.parametrize(
-    ("text", "words"), [("BFGS\nL-BFG\n", "line 2: .*Did you mean L-BFGS"), ("# \n", "names no")]
-)
+@pytest.mark.parametrize(("text", "words"), [("BFGS\nL-BFG\n", "line 2: .*Did you mean L-BFGS"), ("# \n", "names no")])
 def test_a_wrong_portfolio_file_names_the_line(tmp_path, text, words):
     (tmp_path / "p.txt").write_text(text)
     with pytest.raises(db.DynasError, match=words):

@@ -67,9 +67,7 @@ def select(items: Sequence[Item], patterns: Iterable[str], until_year: int | Non
         by_name = matching(pattern, names, loose=False)
         found = by_name if pattern in names else by_name + matching(pattern, paths, loose=not by_name)
         if not found:
-            raise UsageError(
-                f"No entry of the catalogue matches '{pattern}'.{suggest(pattern, sorted(names))}"
-            )
+            raise UsageError(f"No entry of the catalogue matches '{pattern}'.{suggest(pattern, sorted(names))}")
         wanted.update(found)
     chosen = [item for item in items if not wanted or item.name in wanted or item.path in wanted]
     return [item for item in chosen if until_year is None or (item.year or until_year) <= until_year]

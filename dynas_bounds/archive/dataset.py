@@ -45,13 +45,9 @@ class _Matcher:
     def match(self, sharing: Sequence[int], logged: range, lengths: Sequence[int]) -> None:
         """Pair the runs that some listings give for one row file with the runs logged in it."""
         listed = [(index, run) for index in sharing for run in self.listings[index].runs]
-        numbers = (
-            list(logged) if len(listed) <= len(logged) else self._align([run for _, run in listed], logged)
-        )
+        numbers = list(logged) if len(listed) <= len(logged) else self._align([run for _, run in listed], logged)
         for index, count in Counter(index for index, _ in listed[len(numbers) :]).items():
-            self.report(
-                index, f"{count} listed runs are missing from {self.listings[index].rows_file}; skipped"
-            )
+            self.report(index, f"{count} listed runs are missing from {self.listings[index].rows_file}; skipped")
         listed += [(sharing[-1], Listed(0, 0, None))] * (len(numbers) - len(listed))
         # The .tdat file has no names for its runs, so it counts only where it has as many.
         if len(lengths) != len(numbers):
@@ -62,11 +58,7 @@ class _Matcher:
             self.rows.append((index, run.instance, max(run.length, last, timed), number))
             if not last or run.precision is None:
                 which = f"the run on instance {run.instance}" if run.instance else "an unlisted run"
-                state = (
-                    "is unfinished; it counts with what it logged"
-                    if last
-                    else "has no rows; it counts as failed"
-                )
+                state = "is unfinished; it counts with what it logged" if last else "has no rows; it counts as failed"
                 self.report(index, f"{which} {state}")
 
     def _align(self, listed: Sequence[Listed], logged: range) -> list[int]:
@@ -129,17 +121,13 @@ def read_data_set(path: Path) -> DataSet:
     hits = np.concatenate([*(hits for hits, _ in finished), np.zeros((1, finished[0][0].shape[1]), np.int64)])
     matcher = _Matcher(hits, [*finished[0][1].tolist(), *finished[1][1].tolist(), 0], listings)
     logged, offset = dict(all_logs[0].files), len(finished[0][1])
-    logged |= {
-        name: range(runs.start + offset, runs.stop + offset) for name, runs in all_logs[1].files.items()
-    }
+    logged |= {name: range(runs.start + offset, runs.stop + offset) for name, runs in all_logs[1].files.items()}
     damage = all_logs[0].problems | all_logs[1].problems
     any_case = {name.casefold(): name for name in logged}
 
     sharing: dict[str, list[int]] = defaultdict(list)
     for index, listing in enumerate(listings):
-        name = (
-            listing.rows_file if listing.rows_file in logged else any_case.get(listing.rows_file.casefold())
-        )
+        name = listing.rows_file if listing.rows_file in logged else any_case.get(listing.rows_file.casefold())
         if listing.refusal:
             matcher.report(index, f"{listing.refusal}; skipped")
         elif name is None:
@@ -150,17 +138,13 @@ def read_data_set(path: Path) -> DataSet:
         matcher.match(indices, logged[name], lengths.get(name.rpartition(".")[0], ()))
         if name in damage:
             listing = listings[indices[0]]
-            matcher.problems.append(
-                (listing, replace(damage[name], function=listing.function, dim=listing.dim))
-            )
+            matcher.problems.append((listing, replace(damage[name], function=listing.function, dim=listing.dim)))
 
     origin, instance, length, number = np.array(matcher.rows, np.int64).reshape(-1, 4).T
     own_hits = hits[number]
     disordered = (np.diff(evaluations_spent(own_hits, length), append=length[:, None]) < 0).any(1)
     for row in np.flatnonzero(disordered):
-        matcher.report(
-            origin[row], f"the evaluation count of instance {instance[row]} runs backwards; skipped"
-        )
+        matcher.report(origin[row], f"the evaluation count of instance {instance[row]} runs backwards; skipped")
     if not any(matcher.last[each] for each in number[~disordered]):
         raise _refuse(path, [problem for _, problem in matcher.problems], len(logged))
     refused_folders = {posixpath.dirname(listing.file) for listing in listings if listing.refusal}
@@ -169,4 +153,5 @@ def read_data_set(path: Path) -> DataSet:
             matcher.problems.append((None, Problem(name, None, "no index file lists it; skipped")))
     cells = np.array([(listing.function or 0, listing.dim or 0) for listing in listings])[origin]
     runs = Runs(cells[:, 0], cells[:, 1], instance, length, own_hits)
-    return DataSet(runs[~disordered], origin[~disordered], listings, matcher.problems)
+    sound = np.flatnonzero(~disordered)
+    return DataSet(runs[sound], origin[sound], listings, matcher.problems)

@@ -21,9 +21,7 @@ def _require(table: pl.DataFrame, column: str, holds: pl.Expr, rule: str) -> Non
     wrong = table.filter(~holds.fill_null(False))
     if len(wrong):
         line, value = wrong.sort("line").select("line", column).row(0)
-        found = (
-            "is empty" if value is None else f"is {value:g}" if isinstance(value, float) else f"is '{value}'"
-        )
+        found = "is empty" if value is None else f"is {value:g}" if isinstance(value, float) else f"is '{value}'"
         raise DynasError(f"Line {line}: the {column} {found}, but {rule}.")
 
 
@@ -95,9 +93,7 @@ def read_ert_table(path: Path) -> list[Algorithm]:
     rows = rows.with_columns(pl.col("ert").fill_null(pl.when(pl.col("successes") == 0).then(np.inf)))
     blanks = rows.filter(pl.col("ert").is_null()).group_by("algorithm").agg(pl.col("line").min(), pl.len())
     problems = {
-        name: [
-            Problem(path.name, line, f"{count} rows have no ERT and were skipped; write inf for unreached")
-        ]
+        name: [Problem(path.name, line, f"{count} rows have no ERT and were skipped; write inf for unreached")]
         for name, line, count in blanks.rows()
     }
     table = _checked_curves(rows.drop_nulls("ert"))

@@ -175,9 +175,7 @@ class _Fetcher:
                 self.store.delete([entry.path])
             return [Ingested.of(replace(algorithm, name=item.name), "moved")]
         # Named by hash and entry, so that no path from a catalogue is ever written to.
-        part = (
-            self.store.home / "downloads" / f"{item.sha256}-{self.store.path_of(item.name).stem[-12:]}.part"
-        )
+        part = self.store.home / "downloads" / f"{item.sha256}-{self.store.path_of(item.name).stem[-12:]}.part"
         try:
             path = self.obtain(item, part)
             with self.readers:

@@ -105,9 +105,7 @@ def parts(data: DataSet, experiments: Experiments) -> list[Part]:
     """One algorithm, unless different algIds cover the same cell, or `experiments` says to split."""
     counts = np.bincount(data.origin, minlength=len(data.listings)).tolist()
     batches = [
-        _Batch(
-            index, clean_name(each.algorithm), posixpath.dirname(each.file), (each.function, each.dim), count
-        )
+        _Batch(index, clean_name(each.algorithm), posixpath.dirname(each.file), (each.function, each.dim), count)
         for index, (each, count) in enumerate(zip(data.listings, counts, strict=True))
         if count
     ]

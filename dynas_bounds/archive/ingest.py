@@ -137,9 +137,7 @@ def read(path: StrPath, *, name: str | None = None, experiments: Experiments = N
     def named(own: str) -> str:
         return own if name is None else clean_name(name if len(algorithms) == 1 else f"{name}-{own}")
 
-    return [
-        with_fields(a, name=named(a.name), origin=clean_name(file_name), sha256=sha256) for a in algorithms
-    ]
+    return [with_fields(a, name=named(a.name), origin=clean_name(file_name), sha256=sha256) for a in algorithms]
 
 
 def check(path: StrPath, *, experiments: Experiments = None) -> list[Ingested]:

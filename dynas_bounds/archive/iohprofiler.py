@@ -40,9 +40,7 @@ def _listings(name: str, index: dict[str, Any]) -> list[Listing]:
     listings = []
     for scenario in index["scenarios"]:
         runs = tuple(
-            Listed(
-                as_count(run["instance"]), as_count(run["evals"]), float(run.get("best", {}).get("y", "nan"))
-            )
+            Listed(as_count(run["instance"]), as_count(run["evals"]), float(run.get("best", {}).get("y", "nan")))
             for run in scenario["runs"]
         )
         path = normal_path(posixpath.dirname(name), scenario["path"])

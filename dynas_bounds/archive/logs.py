@@ -201,9 +201,7 @@ class Logs:
         """Each run's hits, and the count in its last row (0 for a run without rows)."""
         self._parse()
         empty = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-        run, evaluations, precision = (
-            np.concatenate(column) for column in zip(empty, *self._kept, strict=True)
-        )
+        run, evaluations, precision = (np.concatenate(column) for column in zip(empty, *self._kept, strict=True))
         last = np.zeros(self._runs, np.int64)
         last_of_run = np.diff(run, append=-1) != 0
         last[run[last_of_run]] = evaluations[last_of_run]

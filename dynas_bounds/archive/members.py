@@ -13,7 +13,7 @@ from lzma import LZMAError
 from pathlib import Path
 from typing import BinaryIO
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from dynas_bounds.archive import limits
 from dynas_bounds.errors import DynasError
@@ -21,11 +21,11 @@ from dynas_bounds.errors import DynasError
 ARCHIVE_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".zip")
 GZIP_MAGIC = b"\x1f\x8b"
 # zipfile raises RuntimeError for a password, NotImplementedError for a method that it lacks.
-UNPACK_ERRORS = (
+UNPACK_ERRORS: tuple[type[Exception], ...] = (
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
-    isal_zlib.error,
+    igzip_lib.IsalError,
     LZMAError,
     EOFError,
     OSError,
@@ -68,9 +68,7 @@ def _zip(path: Path) -> Iterator[Member]:
 
         def read(member: zipfile.ZipInfo) -> bytes:
             with archive.open(member) as file:
-                return file.read(
-                    member.file_size + 1
-                )  # Without a size, a false header would be inflated whole.
+                return file.read(member.file_size + 1)  # Without a size, a false header would be inflated whole.
 
         for member in archive.infolist():
             yield member.filename, member.file_size, None if member.is_dir() else partial(read, member)
@@ -98,9 +96,7 @@ def _tar(path: Path) -> Iterator[Member]:
         if packed:
             # Inflating in large pieces frees the GIL for longer, and tarfile's many small steps stay in C.
             file = stack.enter_context(io.BufferedReader(igzip.open(file), limits.MIB))
-        archive = stack.enter_context(
-            tarfile.open(None, "r:" if packed else "r", file, tarinfo=_BoundedHeader)
-        )
+        archive = stack.enter_context(tarfile.open(None, "r:" if packed else "r", file, tarinfo=_BoundedHeader))
         stream = archive.fileobj
         for member in archive:
             # The stream stands at the member's data, so this spares a buffered file object for each.

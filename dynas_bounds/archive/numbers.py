@@ -36,9 +36,7 @@ def decimal_mark(table: pl.DataFrame, columns: Sequence[str], separator: str) ->
     proved = [mark for mark, rows in proof.items() if len(rows)]
     if len(proved) == 2:
         (line, point), (other_line, comma) = proof["."].row(0), proof[","].row(0)
-        raise DynasError(
-            f"Line {line} has a decimal point ({point}), but line {other_line} a comma ({comma})."
-        )
+        raise DynasError(f"Line {line} has a decimal point ({point}), but line {other_line} a comma ({comma}).")
     if not proved and len(values):
         line, value = values.row(0)
         raise DynasError(

@@ -19,12 +19,13 @@ REQUIRED = ("algorithm", "function", "dim", "target", "ert", "runs")
 COLUMNS = (*REQUIRED, "successes", "year")
 _SYNONYMS = {"dimension": "dim", "algid": "algorithm", "funcid": "function", "fid": "function"}
 _HEADER_LINES = 50
+_READ_ERRORS: tuple[type[Exception], ...] = (*UNPACK_ERRORS, csv.Error, pl.exceptions.PolarsError)
 
 
 def _open(path: Path) -> BinaryIO:
     with path.open("rb") as file:
         packed = file.read(2) == GZIP_MAGIC
-    return igzip.open(path) if packed else path.open("rb")  # type: ignore[no-any-return,no-untyped-call]
+    return igzip.open(path) if packed else path.open("rb")
 
 
 def _check_size(path: Path) -> None:
@@ -83,9 +84,7 @@ def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
         truncate_ragged_lines=True,
     )
     columns = {name: pl.nth(place).str.strip_chars() for name, place in places.items()}
-    table = rows.select(**columns, surplus=pl.nth(len(names)).str.strip_chars()).with_row_index(
-        "line", number
-    )[2:]
+    table = rows.select(**columns, surplus=pl.nth(len(names)).str.strip_chars()).with_row_index("line", number)[2:]
     table = table.with_columns(pl.exclude("line").replace("", None))
     shifted = table.filter(pl.col("surplus").is_not_null())
     if len(shifted):
@@ -118,7 +117,7 @@ def read_rows(path: Path) -> pl.DataFrame:
         table, separator = (_parquet_rows(path), ",") if is_parquet else _text_rows(path)
     except PermissionError:
         raise
-    except (*UNPACK_ERRORS, csv.Error, pl.exceptions.PolarsError) as error:
+    except _READ_ERRORS as error:
         cause = str(error).strip().partition("\n")[0][:200]
         hint = "" if is_parquet else " Is it cut off, or is a quote left open?"
         raise DynasError(f"It cannot be read as a table ({cause}).{hint}") from error
@@ -133,6 +132,4 @@ def read_rows(path: Path) -> pl.DataFrame:
         if len(wrong := table.filter(numbers.is_nan())):
             raise DynasError(f"Line {wrong['line'][0]}: the {name} '{wrong[name][0][:40]}' is no number.")
         table = table.with_columns(numbers.alias(name))
-    return table.with_columns(
-        pl.lit(None, pl.Float64).alias(name) for name in COLUMNS if name not in table.columns
-    )
+    return table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in COLUMNS if name not in table.columns)

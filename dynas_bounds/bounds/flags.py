@@ -23,9 +23,7 @@ def flags(cell: Cell, triple: Triple) -> list[str]:
     head_start = switches and cell.ert[a1, split] <= 1
     from_origin = cell.function == _ORIGIN_FUNCTION and (cell.ert[a1, _ORIGIN_TARGET:] <= 1).any()
     raised = {
-        "few-successes": any(
-            0 <= count <= 3 for count in (cell.successes[a1, split], cell.successes[a2, -1])
-        ),
+        "few-successes": any(0 <= count <= 3 for count in (cell.successes[a1, split], cell.successes[a2, -1])),
         "free-finish": switches and final - cell.ert[a2, split] < 0.01 * final,
         "head-start": head_start,
         "origin-start": switches and from_origin and not head_start,

@@ -25,9 +25,7 @@ def _values_with(game: Game, members: list[int]) -> Floats:
         best_head, best_tail = game.head[:, members].min(1), game.tail[:, members].min(1)
         cost = np.empty_like(game.static)
         for function, (head, tail) in enumerate(zip(game.head, game.tail, strict=True)):
-            cost[function] = (
-                np.minimum(head, best_head[function]) + np.minimum(tail, best_tail[function])
-            ).min(1)
+            cost[function] = (np.minimum(head, best_head[function]) + np.minimum(tail, best_tail[function])).min(1)
     else:
         cost = game.static
     values = (game.best[:, None] / cost).mean(0)
@@ -66,11 +64,7 @@ def best_portfolios(game: Game, size: int, *, exact_players: int = EXACT_PLAYERS
     players = len(game.players)
     found: list[Portfolio] = []
     for k in range(1, min(size, players) + 1):
-        if (
-            k > 1
-            and players <= exact_players
-            and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS
-        ):
+        if k > 1 and players <= exact_players and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS:
             found.append(Portfolio(_best_subset(game, k), True))
             continue
         members = found[-1].members if found else []
@@ -118,6 +112,4 @@ def best_single_triple(game: Game) -> SingleTriple:
                 best, record = (int(starters[scores.argmax()]), int(finisher), target), float(scores.max())
     cost = game.head[:, best[0], best[2]] + game.tail[:, best[1], best[2]]
     split = NO_SWITCH if best[2] == NO_SWITCH else int(game.targets[best[2]])
-    return SingleTriple(
-        best[0], best[1], split, int(np.isfinite(cost).sum()), float((game.best / cost).mean())
-    )
+    return SingleTriple(best[0], best[1], split, int(np.isfinite(cost).sum()), float((game.best / cost).mean()))

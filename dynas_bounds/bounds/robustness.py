@@ -60,7 +60,7 @@ def _stacks(runs: Sequence[Runs], targets: int, splits: int, seed: Sequence[int]
     stacks = []
     for count in np.unique(counts).tolist():
         places = np.flatnonzero(counts == count)
-        group = Runs.concat([runs[place] for place in places])
+        group = Runs.concat([runs[place] for place in places.tolist()])
         order = np.lexsort((group.instance, np.arange(len(places)).repeat(count)))
         hits = group.hits[order, :targets]
         spent, hit = (
@@ -68,9 +68,7 @@ def _stacks(runs: Sequence[Runs], targets: int, splits: int, seed: Sequence[int]
             for values in (evaluations_spent(hits, group.length[order]), hits > 0)
         )
         chosen = np.tile(np.arange(count) < round(2 * count / 3), (splits, 1))
-        stacks.append(
-            _Stack(places, spent, hit, np.random.default_rng([*seed, count]).permuted(chosen, axis=1) * 1.0)
-        )
+        stacks.append(_Stack(places, spent, hit, np.random.default_rng([*seed, count]).permuted(chosen, axis=1) * 1.0))
     return stacks
 
 
@@ -78,13 +76,9 @@ def _choosing_ert(stacks: Sequence[_Stack], splits: slice, rules: Rules, needed:
     """Usable ERTs on the choosing runs, as split × algorithm × target."""
     parts = []
     for stack in stacks:
-        spent, successes = (
-            np.tensordot(stack.choosing[splits], rows, 1) for rows in (stack.spent, stack.hit)
-        )
+        spent, successes = (np.tensordot(stack.choosing[splits], rows, 1) for rows in (stack.spent, stack.hit))
         with np.errstate(divide="ignore", invalid="ignore"):
-            parts.append(
-                rules.usable((spent / successes).swapaxes(1, 2), (successes >= needed).swapaxes(1, 2))
-            )
+            parts.append(rules.usable((spent / successes).swapaxes(1, 2), (successes >= needed).swapaxes(1, 2)))
     if len(stacks) == 1:
         return parts[0]
     order = np.argsort(np.concatenate([stack.places for stack in stacks]))
@@ -139,15 +133,11 @@ def held_out(
         ert = _choosing_ert(stacks, slice(start, start + step), rules, needed_successes(rules))
         blocks.append(best_schedules(ert, most, switch_cost=switch_cost))
         solvable.append(np.isfinite(ert[..., -1]).any(1))
-    chosen = [
-        Schedules(*map(np.concatenate, zip(*parts, strict=True))) for parts in zip(*blocks, strict=True)
-    ]
+    chosen = [Schedules(*map(np.concatenate, zip(*parts, strict=True))) for parts in zip(*blocks, strict=True)]
     # With nothing to choose from, there is nothing to score either.
     costs = [np.where(np.concatenate(solvable), _score(stacks, each, switch_cost), np.inf) for each in chosen]
     results = []
     for schedules, cost in zip(chosen, costs, strict=True):
         undefined = np.isinf(costs[0]) & np.isinf(cost)
-        results.append(
-            HeldOut(schedules, np.divide(costs[0], cost, out=np.ones(splits), where=~undefined), undefined)
-        )
+        results.append(HeldOut(schedules, np.divide(costs[0], cost, out=np.ones(splits), where=~undefined), undefined))
     return results

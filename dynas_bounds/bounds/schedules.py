@@ -100,8 +100,6 @@ def best_schedules(ert: Floats, most: int, *, switch_cost: float = 0) -> list[Sc
         more = Schedules(np.stack([*algorithms, last], 1), np.stack([*ends, final], 1))
         fewer = Schedules(*(np.column_stack([legs, legs[:, -1]]) for legs in found[-1]))
         # A schedule that repeats an algorithm in a row has fewer switches, so an earlier k has covered it.
-        keep = at_most(cost_of(fewer, ert, switch_cost), cost_of(more, ert, switch_cost)) | (
-            more.switches() < k
-        )
+        keep = at_most(cost_of(fewer, ert, switch_cost), cost_of(more, ert, switch_cost)) | (more.switches() < k)
         found.append(Schedules(*(np.where(keep[:, None], *pair) for pair in zip(fewer, more, strict=True))))
     return found

@@ -37,9 +37,7 @@ def static_shapley(game: Game) -> Floats:
 
 def _role(alone: Floats, starting: Floats, finishing: Floats) -> Ints:
     """0, 1 or 2: the cheapest way for a newcomer to take part; on ties the first."""
-    return np.where(
-        at_most(alone, np.minimum(starting, finishing)), 0, np.where(at_most(starting, finishing), 1, 2)
-    )
+    return np.where(at_most(alone, np.minimum(starting, finishing)), 0, np.where(at_most(starting, finishing), 1, 2))
 
 
 def _lowest_in_subsets(costs: Floats) -> Floats:
@@ -91,12 +89,10 @@ def _marginal_values(game: Game, orders: Ints, floor: Floats) -> Floats:
         np.add.at(added, (order, _role(*ways), player), game.best[function] * (1 / after - 1 / before))
         cost.put(state, after)
         best_head[state], best_tail[state] = np.minimum(others_head, head), np.minimum(others_tail, tail)
-    return added / functions
+    return np.asarray(added / functions)
 
 
-def dynamic_shapley(
-    game: Game, *, samples: int = SAMPLES, seed: int = 0, exact_up_to: int = EXACT_UP_TO
-) -> Dynamic:
+def dynamic_shapley(game: Game, *, samples: int = SAMPLES, seed: int = 0, exact_up_to: int = EXACT_UP_TO) -> Dynamic:
     """Exact for few players; else the mean over random orders, whose values still sum to the whole."""
     players = len(game.players)
     if players <= exact_up_to:

@@ -28,9 +28,7 @@ class Game:
     def of(cls, cells: Sequence[Cell]) -> Self:
         """From the cells of one dimension, each with an admissible algorithm."""
         useful = [np.isfinite(cell.usable).any(1) for cell in cells]
-        players = np.unique(
-            np.concatenate([cell.members[rows] for cell, rows in zip(cells, useful, strict=True)])
-        )
+        players = np.unique(np.concatenate([cell.members[rows] for cell, rows in zip(cells, useful, strict=True)]))
         head = np.full((len(cells), len(players), cells[0].rules.targets), np.inf)
         for own, cell, rows in zip(head, cells, useful, strict=True):
             own[np.searchsorted(players, cell.members[rows])] = cell.usable[rows]
@@ -51,9 +49,7 @@ class Game:
     @cached_property
     def pair_values(self) -> Floats:
         """The best T over that of each pair, as A1 × A2 × function."""
-        costs = np.stack(
-            [pair_costs(head, tail) for head, tail in zip(self.head, self.tail, strict=True)], -1
-        )
+        costs = np.stack([pair_costs(head, tail) for head, tail in zip(self.head, self.tail, strict=True)], -1)
         return np.asarray(self.best / costs)
 
     def cost(self, members: Sequence[int] | Ints) -> Floats:

@@ -17,9 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-live = typer.Typer(
-    no_args_is_help=True, help="Run real solvers, switches and the selector against the bounds."
-)
+live = typer.Typer(no_args_is_help=True, help="Run real solvers, switches and the selector against the bounds.")
 
 for command in (data.fetch, data.add, data.check, data.remove):
     app.command(rich_help_panel="Data")(command)

@@ -62,10 +62,8 @@ def table(
     from dynas_bounds.tables.sentences import sbs_gaps
 
     if switch_cost and kind != "switches":
-        raise UsageError(
-            "--switch-cost is for `table switches`. The other tables keep the paper's free switch."
-        )
-    options = {
+        raise UsageError("--switch-cost is for `table switches`. The other tables keep the paper's free switch.")
+    options: dict[str, dict[str, float]] = {
         "robustness": {"splits": splits, "seed": seed},
         "switches": {"most": most, "switch_cost": switch_cost, "splits": splits, "seed": seed},
         "shapley": {"samples": samples, "seed": seed},
@@ -88,9 +86,7 @@ def table(
 @with_study
 def report(
     study: "Study",
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Default: reports/dynas-bounds.html.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: reports/dynas-bounds.html.")] = None,
     open_page: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
     paper_only: Annotated[
         bool, typer.Option("--paper-only", help="Leave out held-out values, schedules and portfolios.")

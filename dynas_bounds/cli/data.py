@@ -54,11 +54,7 @@ def _print_plan(plan: "Plan") -> None:
     unknown = f" and {sizes.count(None)} of unknown size" if None in sizes else ""
     due = f"{count(len(sizes), 'data set')}, {file_size(sum(filter(None, sizes)))}{unknown}"
     words = {"stored": "already stored", "moved": "moved in the archive", "absent": "not in this folder"}
-    rest = [
-        f"{number} {words[status]}"
-        for status, number in Counter(plan.items.values()).items()
-        if status in words
-    ]
+    rest = [f"{number} {words[status]}" for status, number in Counter(plan.items.values()).items() if status in words]
     note("; ".join([f"To fetch: {due}" if sizes else "Nothing to fetch", *rest]) + ".")
 
 
@@ -67,23 +63,17 @@ def fetch(
         list[str] | None,
         typer.Argument(metavar="[PATTERN]...", help="Names or paths, such as BFGS or '2009/*'."),
     ] = None,
-    url: Annotated[
-        str | None, typer.Option(help="The web address or local folder that holds the catalogue.")
-    ] = None,
+    url: Annotated[str | None, typer.Option(help="The web address or local folder that holds the catalogue.")] = None,
     until_year: UntilYear = None,
     list_only: Annotated[bool, typer.Option("--list", help="Show the entries and download nothing.")] = False,
-    timeout: Annotated[
-        float, typer.Option(min=0.01, max=3600, help="Seconds of silence before a retry.")
-    ] = 30,
+    timeout: Annotated[float, typer.Option(min=0.01, max=3600, help="Seconds of silence before a retry.")] = 30,
     home: Home = None,
 ) -> None:
     """Download the COCO archive's bbob data into the store: all 3 GB, or what the patterns match."""
     from dynas_bounds.archive import fetch as archive
 
     if list_only:
-        entries = archive.list_catalogue(
-            patterns or (), url=url, until_year=until_year, home=home, timeout=timeout
-        )
+        entries = archive.list_catalogue(patterns or (), url=url, until_year=until_year, home=home, timeout=timeout)
         emit(entries, None, None)
         return
     with progress("Fetching") as update:
@@ -106,9 +96,7 @@ def add(
     name: Annotated[str | None, typer.Option(help="The algorithm's name. Default: that of the path.")] = None,
     merge: Merge = False,
     split: Split = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite other data of the same name.")
-    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite other data of the same name.")] = False,
     home: Home = None,
 ) -> None:
     """Store your own results: COCO or IOHprofiler output, or a table of ERTs."""
@@ -143,9 +131,7 @@ def list_stored(format: Format = None, out: Out = None, home: Home = None) -> No
 
 def remove(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Whole names or wildcard patterns.")],
-    source: Annotated[
-        Literal["archive", "own", "live"] | None, typer.Option(help="Only from this source.")
-    ] = None,
+    source: Annotated[Literal["archive", "own", "live"] | None, typer.Option(help="Only from this source.")] = None,
     home: Home = None,
 ) -> None:
     """Delete algorithms from the store."""

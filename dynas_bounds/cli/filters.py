@@ -25,9 +25,7 @@ def _study(
     algorithms: Annotated[list[str] | None, _option("Only these; repeat for more.", "PATTERN")] = None,
     exclude: Annotated[list[str] | None, _option("Not these; repeat for more.", "PATTERN")] = None,
     portfolio: Annotated[Path | None, _option("Only those in this file, one a line.", "FILE")] = None,
-    source: Annotated[
-        list[str] | None, _option("archive, own, live or starter; repeat for more.", "SOURCE")
-    ] = None,
+    source: Annotated[list[str] | None, _option("archive, own, live or starter; repeat for more.", "SOURCE")] = None,
     until_year: UntilYear = None,
     focus: Annotated[str | None, _option("Show what this algorithm adds to the others.", "NAME")] = None,
     target: Annotated[float, _option("The final precision.", "PRECISION", "Rules")] = 1e-8,

@@ -7,13 +7,9 @@ import typer
 
 Home = Annotated[
     Path | None,
-    typer.Option(
-        "--home", metavar="FOLDER", help="The store. Default: $DYNAS_BOUNDS_HOME, or your data folder."
-    ),
+    typer.Option("--home", metavar="FOLDER", help="The store. Default: $DYNAS_BOUNDS_HOME, or your data folder."),
 ]
-Dims = Annotated[
-    list[int] | None, typer.Option("--dim", metavar="D", min=1, help="A dimension; repeat for more.")
-]
+Dims = Annotated[list[int] | None, typer.Option("--dim", metavar="D", min=1, help="A dimension; repeat for more.")]
 Functions = Annotated[
     str | None, typer.Option("--functions", metavar="IDS", help="BBOB functions, as in 1-5,8. Default: all.")
 ]

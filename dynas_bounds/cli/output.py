@@ -41,9 +41,7 @@ def progress(description: str) -> Iterator[Callable[[float, float], None]]:
         from rich.markup import escape
         from rich.progress import Progress
 
-        with Progress(
-            console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-        ) as bar:
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
             task = bar.add_task(escape(description), total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
         return

@@ -59,9 +59,7 @@ class Analysis:
     def _trials(self) -> list[noise.Trial]:
         most = max(self.most, 1) if self.most >= 0 else self.most
         return list(
-            noise.trials(
-                self.study, most=most, switch_cost=self.switch_cost, splits=self.splits, seed=self.seed
-            )
+            noise.trials(self.study, most=most, switch_cost=self.switch_cost, splits=self.splits, seed=self.seed)
         )
 
     @cached_property

@@ -17,15 +17,11 @@ def left_out(study: Study) -> Section:
         {"algorithm": algorithm.name, "dim": dim, "reason": "no data", "functions": function_list(missing)}
         for algorithm in study.algorithms
         for dim in study.dims
-        if (
-            missing := set(study.functions) - set(algorithm.data.function[algorithm.data.dim == dim].tolist())
-        )
+        if (missing := set(study.functions) - set(algorithm.data.function[algorithm.data.dim == dim].tolist()))
     ]
     grouped = unfit.group_by("algorithm", "dim", "reason", maintain_order=True).agg("function")
     rows = [row | {"functions": function_list(row["function"])} for row in grouped.iter_rows(named=True)]
-    reasons = frame(rows + without_data, "algorithm dim reason functions").sort(
-        "algorithm", "dim", maintain_order=True
-    )
+    reasons = frame(rows + without_data, "algorithm dim reason functions").sort("algorithm", "dim", maintain_order=True)
     headings = {"algorithm": "Algorithm", "dim": "Dimension", "functions": "Functions", "reason": "Reason"}
     parts: list[str | Table] = [
         f"In {dim_list(study.dims)}, an algorithm with data is not admissible in "
@@ -51,9 +47,7 @@ def left_out(study: Study) -> Section:
 
 
 def sources(study: Study) -> Section:
-    table = describe_algorithms(
-        (algorithm, algorithm.name in study.run_readers) for algorithm in study.algorithms
-    )
+    table = describe_algorithms((algorithm, algorithm.name in study.run_readers) for algorithm in study.algorithms)
     headings = {
         "algorithm": "Algorithm",
         "source": "Source",
@@ -77,7 +71,7 @@ def sources(study: Study) -> Section:
 def definitions(study: Study) -> dict[str, str]:
     rules = study.rules
     return {
-        "ERT": "Expected running time: the evaluations that all runs spent on a target, over the number that reached it.",
+        "ERT": "Expected running time: the evaluations that all runs spent on a target, over how many reached it.",
         "Admissible": f"At least {count(rules.min_runs, 'run')} in a cell (a function in a dimension), of which "
         f"{rules.min_successes} or more reached the final target φ = {pretty(rules.target)}.",
         "SBS": "Single best solver: among those admissible on the most functions, the lowest sum of ranks by ERT.",

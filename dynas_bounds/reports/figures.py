@@ -60,9 +60,7 @@ def speedup_heatmap(study: Study) -> go.Figure:
     return to_figure(overview.speedup(Analysis(study)))
 
 
-def pair_heatmap(
-    study: Study, function: int, *, dim: int | None = None, top: int | None = cell.USEFUL
-) -> go.Figure:
+def pair_heatmap(study: Study, function: int, *, dim: int | None = None, top: int | None = cell.USEFUL) -> go.Figure:
     """The speed-up of each A1 with each A2 among the `top` most useful algorithms; None is all (Fig. 5)."""
     return to_figure(cell.pairs(Analysis(_in(study, dim)).solved_cell(function), top=top))
 
@@ -77,9 +75,7 @@ def pairwise_gains(study: Study, *, dim: int | None = None) -> go.Figure:
     return to_figure(algorithms.pairwise_gains(Analysis(_in(study, dim))))
 
 
-def ert_curves(
-    study: Study, function: int, *, dim: int | None = None, top: int | None = cell.CURVES
-) -> go.Figure:
+def ert_curves(study: Study, function: int, *, dim: int | None = None, top: int | None = cell.CURVES) -> go.Figure:
     """Fixed-target curves, with the switch point and the stitched curve (Fig. 9)."""
     return to_figure(cell.curves(Analysis(_in(study, dim)).solved_cell(function), top=top))
 
@@ -96,16 +92,12 @@ def switch_gains(
     return to_figure(noise.switch_gains(Analysis(_in(study, dim), most, switch_cost)))
 
 
-def schedules(
-    study: Study, *, dim: int | None = None, most: int = MOST_SWITCHES, switch_cost: float = 0
-) -> go.Figure:
+def schedules(study: Study, *, dim: int | None = None, most: int = MOST_SWITCHES, switch_cost: float = 0) -> go.Figure:
     """Each function's best schedule with at most `most` switches, along the target axis."""
     return to_figure(noise.schedules(Analysis(_in(study, dim), most, switch_cost), most))
 
 
-def shapley_values(
-    study: Study, *, dim: int | None = None, samples: int = SAMPLES, seed: int = 0
-) -> go.Figure:
+def shapley_values(study: Study, *, dim: int | None = None, samples: int = SAMPLES, seed: int = 0) -> go.Figure:
     """The highest dynamic Shapley values by role, beside the static ones."""
     return to_figure(contribution.shapley(Analysis(_in(study, dim), samples=samples, seed=seed)))
 

@@ -30,9 +30,7 @@ def script_json(data: Any) -> Markup:
     """JSON that no text in it can close the script element around it."""
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, default=np.ndarray.tolist)
     if "NaN" in text or "Infinity" in text:  # Python writes these, but they are not JSON.
-        text = json.dumps(
-            json.loads(text, parse_constant=lambda _: None), separators=(",", ":"), ensure_ascii=False
-        )
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None), separators=(",", ":"), ensure_ascii=False)
     return Markup(text.replace("<", "\\u003c"))
 
 
@@ -60,11 +58,7 @@ def chart_data(chart: Chart) -> Spec:
 def explorer_data(explorer: Explorer) -> Spec:
     return {
         str(view.function): {"text": view.text, "terms": view.terms}
-        | {
-            name: chart_data(chart)
-            for name, chart in (("curves", view.curves), ("pairs", view.pairs))
-            if chart
-        }
+        | {name: chart_data(chart) for name, chart in (("curves", view.curves), ("pairs", view.pairs)) if chart}
         for view in explorer.views
     }
 

@@ -35,9 +35,7 @@ def _live(study: Study) -> list[Section]:
     """The results of real runs that the store holds for these dimensions."""
     if study.store is None:
         return []
-    found = [
-        module.section(study.store.home, study.dims) for module in (live_switch, live_select, live_compare)
-    ]
+    found = [module.section(study.store.home, study.dims) for module in (live_switch, live_select, live_compare)]
     return [section for section in found if section]
 
 
@@ -64,9 +62,7 @@ def write_report(
     """
     options = {"most": most, "switch_cost": switch_cost, "splits": splits, "samples": samples, "seed": seed}
     details = [Analysis(study.in_dims([dim]), most, switch_cost, splits, samples, seed) for dim in study.dims]
-    paper_only = (
-        paper_only or len(study.names) == 1
-    )  # With nothing to switch to, there is nothing to hold out.
+    paper_only = paper_only or len(study.names) == 1  # With nothing to switch to, there is nothing to hold out.
     bounds = [with_held_out(each, paper_only=paper_only) for each in details]
     sections = [focus_section(each) for each in details if study.focus]
     sections.append(_overview(study))

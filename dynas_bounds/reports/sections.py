@@ -64,9 +64,7 @@ def _small_print(row: Row, runs: dict[str, int]) -> Row:
 
 
 def bounds_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
-    table = bounds.join(
-        tables.alternatives(analysis.study), on=["function", "dim"], how="left", maintain_order="left"
-    )
+    table = bounds.join(tables.alternatives(analysis.study), on=["function", "dim"], how="left", maintain_order="left")
     rows = [
         row | _small_print(row, dict(zip(each.names, each.runs.tolist(), strict=True)))
         for row, each in zip(table.iter_rows(named=True), analysis.study.cells(), strict=True)
@@ -175,9 +173,7 @@ def noise_section(analysis: Analysis) -> Section:
             noise.held_out(analysis),
             Table("Held-out values", caption, analysis.robustness, headings, folded=True),
         ]
-    return Section(
-        "noise", "How much is noise", parts or ["No algorithm has runs enough to split."], analysis.dim
-    )
+    return Section("noise", "How much is noise", parts or ["No algorithm has runs enough to split."], analysis.dim)
 
 
 def switches_section(analysis: Analysis) -> Section:
@@ -217,9 +213,7 @@ def focus_section(analysis: Analysis) -> Section:
     headings |= {"ert_without": "The others' bound", "ert_with": "With it", "gain": "Gain"}
     caption = "These are minima over noisy estimates too: a small gain may not repeat."
     listed = (
-        [Table("Where it improves a bound", caption, gains.sort("gain", descending=True), headings)]
-        if found
-        else []
+        [Table("Where it improves a bound", caption, gains.sort("gain", descending=True), headings)] if found else []
     )
     return Section("focus", "In focus", [text, contribution.focus(analysis), *listed], analysis.dim)
 

@@ -36,15 +36,13 @@ class Summary:
 
 def _data(study: Study, solved: int, cells: int) -> str:
     sources = Counter(algorithm.source for algorithm in study.algorithms)
-    origin = series(
-        f"{f'{number} ' * (len(sources) > 1)}{_SOURCES[source]}" for source, number in sources.items()
-    )
+    origin = series(f"{f'{number} ' * (len(sources) > 1)}{_SOURCES[source]}" for source, number in sources.items())
     where = f"{dim_list(study.dims)}, to a precision of {pretty(study.rules.target)}"
     unit = "function" if len(study.dims) == 1 else "cell"
     lenient = " A starter need only reach its split point." * (study.rules.starters == "reached-split")
     return (
         f"This report covers {count(len(study.names), 'algorithm')}{',' * (len(sources) > 1)} {origin}, on BBOB in "
-        f"{where}. {solved} of the {count(cells, unit)} with data {'has' if solved == 1 else 'have'} an admissible algorithm.{lenient}"
+        f"{where}. Some algorithm is admissible on {solved} of the {count(cells, unit)} with data.{lenient}"
     )
 
 
@@ -60,27 +58,23 @@ def _single_best(details: Sequence[Analysis]) -> str:
 
 def _leaders(table: pl.DataFrame) -> list[dict[str, Any]]:
     """The highest speed-ups that carry no flag and do not vanish on held-out runs."""
-    trusted = table.filter(
-        pl.col("flags") == "", pl.col("speedup") >= 1.005, pl.col("held_out").fill_null(2) > 1
-    )
+    trusted = table.filter(pl.col("flags") == "", pl.col("speedup") >= 1.005, pl.col("held_out").fill_null(2) > 1)
     rows = trusted.sort("speedup", descending=True, maintain_order=True).head(HEADLINES).to_dicts()
     return [row | {"name": FUNCTION_NAMES[row["function"]]} for row in rows]
 
 
-def summarise(
-    study: Study, details: Sequence[Analysis], bounds: pl.DataFrame, *, paper_only: bool
-) -> Summary:
+def summarise(study: Study, details: Sequence[Analysis], bounds: pl.DataFrame, *, paper_only: bool) -> Summary:
     """`bounds` is the bounds table of the study's dimensions, with a `held_out` column."""
     table = bounds.drop_nulls("speedup")
     figures = [(f"{len(study.names):,}", "algorithm" if len(study.names) == 1 else "algorithms")]
     sentences = [_data(study, len(table), len(bounds))]
     if table.is_empty():
-        advice = "So there is no bound. The section on what was left out says why; --min-runs and --target set the rules."
+        advice = (
+            "So there is no bound. The section on what was left out says why; --min-runs and --target set the rules."
+        )
         return Summary(figures, [*sentences, advice], [])
     if len(study.names) == 1:
-        advice = (
-            f"With only {study.names[0]} there is nothing to switch to. Add others, or fetch the archive."
-        )
+        advice = f"With only {study.names[0]} there is nothing to switch to. Add others, or fetch the archive."
         return Summary(figures, [*sentences, advice], [])
     median, scored = np.median(table["speedup"]), table.drop_nulls("held_out")
     figures.append((f"{median:.2f}×", "median speed-up of one switch, by the paper's bound"))

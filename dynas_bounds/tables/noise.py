@@ -46,9 +46,7 @@ def without_runs_note(study: Study) -> str:
     return ""
 
 
-def trials(
-    study: Study, *, most: int, switch_cost: float = 0, splits: int = SPLITS, seed: int = 0
-) -> Iterator[Trial]:
+def trials(study: Study, *, most: int, switch_cost: float = 0, splits: int = SPLITS, seed: int = 0) -> Iterator[Trial]:
     if not (0 <= most < len(TARGETS) and 0 <= switch_cost < np.inf and seed >= 0 and splits >= SPLITS):
         raise UsageError(
             f"Give 0 to {len(TARGETS) - 1} switches, at least {SPLITS} splits, and no negative cost or seed."
@@ -129,9 +127,7 @@ def switches_of(done: list[Trial], most: int, switch_cost: float) -> pl.DataFram
                 ends = TARGETS[schedule.ends[0, :legs]].tolist()
                 cost = float(cost_of(schedule, ert, switch_cost)[0])
                 row |= {
-                    "schedule": " → ".join(
-                        f"{name} to {end:.3g}" for name, end in zip(members, ends, strict=True)
-                    ),
+                    "schedule": " → ".join(f"{name} to {end:.3g}" for name, end in zip(members, ends, strict=True)),
                     "ert": cost,
                     "speedup": ert[..., -1].min() / cost,
                     "held_out": trial.results[k].median if trial.results else None,

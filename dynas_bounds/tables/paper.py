@@ -18,7 +18,7 @@ from dynas_bounds.bounds.switching import (
     role_costs,
     vbs_dyn,
 )
-from dynas_bounds.runs import TARGETS, Floats
+from dynas_bounds.runs import TARGETS, Floats, Ints
 from dynas_bounds.study import Study
 from dynas_bounds.tables.frames import frame, no_rows, solved_cells
 
@@ -136,7 +136,9 @@ def stream_pairs(study: Study) -> Iterator[pl.DataFrame]:
         ert, names = cell.usable, pl.Series(cell.names)
         starters, finishers = np.flatnonzero(np.isfinite(ert).any(1)), np.flatnonzero(cell.admissible)
         tail = remaining(ert[finishers])
-        for block in np.array_split(starters, len(starters) * len(finishers) // _PAIRS_AT_ONCE + 1):
+        step = max(1, _PAIRS_AT_ONCE // len(finishers))
+        for start in range(0, len(starters), step):
+            block: Ints = starters[start : start + step]
             split, cost = (values.ravel() for values in best_pairs(ert[block], tail))
             a1, a2 = block.repeat(len(finishers)), np.tile(finishers, len(block))
             values = {
@@ -146,9 +148,7 @@ def stream_pairs(study: Study) -> Iterator[pl.DataFrame]:
                 "a2": names.gather(a2),
             }
             splits = pl.Series(np.where(split == NO_SWITCH, np.nan, TARGETS[split]), nan_to_null=True)
-            yield frame(
-                values | {"split": splits, "ert_dyn": cost, "speedup": ert[:, -1].min() / cost}, columns
-            )
+            yield frame(values | {"split": splits, "ert_dyn": cost, "speedup": ert[:, -1].min() / cost}, columns)
 
 
 def pairs(study: Study) -> pl.DataFrame:

@@ -19,9 +19,7 @@ def sbs_gaps(rows: pl.DataFrame) -> str:
     """Which functions a dimension's SBS leaves unsolved, and on which it has no data."""
     if rows["sbs"][0] is None:
         return "No algorithm is admissible on any function."
-    unsolved, missing = (
-        rows.filter(status=status)["function"].to_list() for status in ("unsolved", "no data")
-    )
+    unsolved, missing = (rows.filter(status=status)["function"].to_list() for status in ("unsolved", "no data"))
     gaps = [f"does not solve {function_list(unsolved)}"] * bool(unsolved)
     gaps += [f"has no data, or too few runs, on {function_list(missing)}"] * bool(missing)
     return f"{rows['sbs'][0]} {', and '.join(gaps)}." if gaps else ""
@@ -29,14 +27,17 @@ def sbs_gaps(rows: pl.DataFrame) -> str:
 
 def kept_value(row: Mapping[str, Any]) -> str:
     proof = "No portfolio of that size keeps more" if row["method"] == "exact" else "The search was heuristic"
-    return f"The portfolio of {count(row['size'], 'algorithm')} keeps {row['dynamic']:.1%} of the dynamic value. {proof}."
+    return (
+        f"The portfolio of {count(row['size'], 'algorithm')} keeps {row['dynamic']:.1%} of the dynamic value. {proof}."
+    )
 
 
 def best_triple(row: Mapping[str, Any]) -> str:
     solves = f"It solves {row['solved']} of the {count(row['cells'], 'solvable function')}"
+    solves += f" and has a value of {row['value']:.2f}"
     if row["split"] is None:
-        return f"No one switch that solves as many functions beats {row['a1']} alone. {solves} and has a value of {row['value']:.2f}."
+        return f"No one switch that solves as many functions beats {row['a1']} alone. {solves}."
     return (
         f"The best single switch for all functions is {row['a1']} to {readable(row['split'])}, then {row['a2']}. "
-        f"{solves} and has a value of {row['value']:.2f}, where the best of one algorithm is {row['value_alone']:.2f}."
+        f"{solves}, where the best of one algorithm is {row['value_alone']:.2f}."
     )

@@ -82,9 +82,7 @@ def test_links_and_parent_paths_touch_nothing_outside(tmp_path):
     path = tmp_path / "inside" / "set.tgz"
     write(path.parent, {"set.tgz": b""})
     with tarfile.open(path, "w:gz") as archive:
-        for name, data in (
-            coco_files() | {"../escaped.dat": b"1 1 1\n", "b/" + INFO: coco_files()[INFO]}
-        ).items():
+        for name, data in (coco_files() | {"../escaped.dat": b"1 1 1\n", "b/" + INFO: coco_files()[INFO]}).items():
             member = tarfile.TarInfo(name)
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
@@ -109,10 +107,7 @@ def test_a_broken_header_is_not_taken_for_the_end(tmp_path):
 
     data = gzip.decompress(tgz(coco_files(folder="a/") | coco_files(folder="b/")))
     with pytest.raises(db.DynasError, match="header is broken"):
-        read(
-            write(tmp_path, {"set.tar": data.replace(b"b/" + INFO.encode(), b"c/" + INFO.encode())})
-            / "set.tar"
-        )
+        read(write(tmp_path, {"set.tar": data.replace(b"b/" + INFO.encode(), b"c/" + INFO.encode())}) / "set.tar")
 
 
 @pytest.mark.parametrize(
@@ -133,9 +128,7 @@ def test_each_limit_refuses(tmp_path, monkeypatch, limit, most, kind):
 
 
 def many_sets(tmp_path, count):
-    return [
-        write(tmp_path, {f"s{i}.tgz": tgz(coco_files(RUNS * (i + 1)))}) / f"s{i}.tgz" for i in range(count)
-    ]
+    return [write(tmp_path, {f"s{i}.tgz": tgz(coco_files(RUNS * (i + 1)))}) / f"s{i}.tgz" for i in range(count)]
 
 
 def start_adding(paths):

@@ -41,9 +41,7 @@ def changed(name, old, new):
 
 CLEAN = coco_files()
 HARMLESS = {
-    "windows": {
-        n: d.replace(b"\n", b"\r\n").replace(b"/", b"\\").replace(b"e-0", b"e-00") for n, d in CLEAN.items()
-    },
+    "windows": {n: d.replace(b"\n", b"\r\n").replace(b"/", b"\\").replace(b"e-0", b"e-00") for n, d in CLEAN.items()},
     "no tdat": {INFO: CLEAN[INFO], DAT: CLEAN[DAT]},
     "nul bytes": {name: data + b"\0" * 40 for name, data in CLEAN.items()},
     "byte-order mark": {name: b"\xef\xbb\xbf" + data for name, data in CLEAN.items()},
@@ -59,8 +57,7 @@ HARMLESS = {
     "negative precision": changed(DAT, b"+4.000000000e-09", b"-1.400000000e-14"),
     "windows infinity": changed(DAT, b"+7.000000000e+01", b"+1.#INF00000e+000"),
     "nan": changed(DAT, b"+7.000000000e+01", b"-nan"),
-    "precision rises again": CLEAN
-    | {DAT: CLEAN[DAT] + b"660 +5.0e+00 +5.0e+00 +1 +1\n670 +1e-9 +1e-9 +1 +1\n"},
+    "precision rises again": CLEAN | {DAT: CLEAN[DAT] + b"660 +5.0e+00 +5.0e+00 +1 +1\n670 +1e-9 +1e-9 +1 +1\n"},
     "length only in tdat": changed(INFO, b"2:300", b"2:90"),
     "other letter case": changed(INFO, b"data_f1", b"Data_F1"),
     "hidden copies": CLEAN | coco_files(folder=".ipynb_checkpoints/") | coco_files(folder="__MACOSX/"),

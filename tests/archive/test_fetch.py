@@ -38,9 +38,7 @@ def test_fetch_says_the_size_first_and_then_takes_only_what_is_new(server, run, 
     assert run("fetch", "--url", server.url).err.startswith("To fetch: 2 data sets, 0.0 MB")
     assert stored() == BOTH
     assert not list((home / "downloads").iterdir())
-    server.publish(
-        {A: tgz(coco_files(RUNS * 3)), "incomplete/2016/B b.tgz": FILES[B], "2020/C.tgz": FILES[A]}
-    )
+    server.publish({A: tgz(coco_files(RUNS * 3)), "incomplete/2016/B b.tgz": FILES[B], "2020/C.tgz": FILES[A]})
     server.requests.clear()
     outcomes = {each.name: each.outcome for result in db.fetch(url=server.url) for each in result.algorithms}
     assert outcomes == {"A": "replaced", "B b": "moved", "C": "added"}
@@ -94,9 +92,7 @@ def test_a_wrong_hash_stores_nothing(server, home):
 @pytest.mark.parametrize("spoil", [False, True])
 def test_a_killed_fetch_resumes(server, home, spoil):
     server.faults[A] = ["stall"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "dynas_bounds", "fetch", "A", "--url", server.url]
-    ) as process:
+    with subprocess.Popen([sys.executable, "-m", "dynas_bounds", "fetch", "A", "--url", server.url]) as process:
         while not (parts := [part for part in home.glob("downloads/*") if part.stat().st_size]):
             assert process.poll() is None
             time.sleep(0.02)

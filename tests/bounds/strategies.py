@@ -10,9 +10,7 @@ from dynas_bounds.runs import TARGETS
 def cells(draw, algorithms=None, targets=None, function=1):
     """Small whole ERTs, so that ties are common, with gaps, unreached targets and too few runs."""
     algorithms, targets = algorithms or draw(st.integers(1, 5)), targets or draw(st.integers(1, 6))
-    ert = 1.0 + draw(
-        arrays(int, (algorithms, targets), elements=st.integers(0, 9), fill=st.nothing())
-    ).cumsum(1)
+    ert = 1.0 + draw(arrays(int, (algorithms, targets), elements=st.integers(0, 9), fill=st.nothing())).cumsum(1)
     for row in ert[1:]:
         row[draw(st.integers(0, 3 * targets)) :] = np.inf
         row[draw(st.lists(st.integers(0, targets - 1), max_size=1))] = np.nan

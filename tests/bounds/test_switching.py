@@ -28,13 +28,9 @@ def lowest(costs):
 
 @given(st.lists(st.lists(st.sampled_from([*TARGETS[::7], 500, 0.37, 0, -1, np.nan]), max_size=6), max_size=4))
 def test_first_hits_equal_a_scan_of_the_rows(runs):
-    rows = np.array(
-        [(run, 3 * i + 1, value) for run, values in enumerate(runs) for i, value in enumerate(values)]
-    )
+    rows = np.array([(run, 3 * i + 1, value) for run, values in enumerate(runs) for i, value in enumerate(values)])
     run, evaluations, precision = rows.reshape(-1, 3).T
-    expected = [
-        [next((3 * i + 1 for i, v in enumerate(values) if v <= t), 0) for t in TARGETS] for values in runs
-    ]
+    expected = [[next((3 * i + 1 for i, v in enumerate(values) if v <= t), 0) for t in TARGETS] for values in runs]
     assert first_hits(run.astype(int), evaluations.astype(int), precision, len(runs)).tolist() == expected
 
 
@@ -88,12 +84,9 @@ def schedule_costs(cell, switches):
         for members in product(range(len(cell.ert)), repeat=switches + 1):
             legs = list(zip(members, (None, *splits), (*splits, final), strict=True))
             if all(
-                may_run_to(cell, a, end) and (start is None or may_run_to(cell, a, start))
-                for a, start, end in legs
+                may_run_to(cell, a, end) and (start is None or may_run_to(cell, a, start)) for a, start, end in legs
             ):
-                yield sum(
-                    cell.ert[a, end] - (0 if start is None else cell.ert[a, start]) for a, start, end in legs
-                )
+                yield sum(cell.ert[a, end] - (0 if start is None else cell.ert[a, start]) for a, start, end in legs)
 
 
 @given(cells(algorithms=3), st.sampled_from([0, 0, 1, 4]))

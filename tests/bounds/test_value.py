@@ -60,9 +60,7 @@ def test_portfolios_equal_brute_force(cells):
     for size, (members, exact) in enumerate(best_portfolios(game, 5), 1):
         assert exact and len(set(members)) == size
         assert game.dynamic_value(members) == pytest.approx(value[tuple(sorted(members))])
-        assert game.dynamic_value(members) == pytest.approx(
-            max(v for s, v in value.items() if len(s) == size)
-        )
+        assert game.dynamic_value(members) == pytest.approx(max(v for s, v in value.items() if len(s) == size))
 
 
 def test_the_heuristic_says_so_and_comes_close(game):

@@ -15,7 +15,8 @@ from tests.samples import fill
 COLUMNS = {
     "runs": "algorithm function dim instance run target hit length",
     "ert": "algorithm function dim target ert runs successes year",
-    "bounds": "function dim algorithms vbs_static ert_static a1 a2 split ert_dyn speedup ert_a1 remaining_a2 ert_a2 guarded flags",
+    "bounds": "function dim algorithms vbs_static ert_static a1 a2 split ert_dyn speedup ert_a1 "
+    "remaining_a2 ert_a2 guarded flags",
     "sbs": "dim sbs function ert_sbs ratio",
     "improvement": "algorithm function dim i1 i2",
     "pairs": "function dim a1 a2 split ert_dyn speedup",
@@ -36,10 +37,7 @@ def filled(home):
 def test_every_table_equals_the_apis_in_every_format(run, tmp_path, kind, rules):
     options = [word for name, value in rules.items() for word in (f"--{name.replace('_', '-')}", value)]
     for suffix in SUFFIXES:
-        assert (
-            run("table", kind, "--dim", 2, "--focus", "a", *options, "--out", tmp_path / f"t{suffix}").code
-            == 0
-        )
+        assert run("table", kind, "--dim", 2, "--focus", "a", *options, "--out", tmp_path / f"t{suffix}").code == 0
     table = pl.read_parquet(tmp_path / "t.parquet")
     assert table.equals(getattr(db.tables, kind)(db.load(dims=2, focus="a", **rules)))
     assert " ".join(table.columns).startswith(COLUMNS.get(kind, ""))
@@ -50,16 +48,12 @@ def test_the_commands_defaults_are_the_apis():
     for command, call in ((analysis.report, db.write_report), (analysis.table, db.load)):
         ours, theirs = inspect.signature(command).parameters, inspect.signature(call).parameters
         shared = ours.keys() & theirs.keys()
-        assert len(shared) > 5 and {n: ours[n].default for n in shared} == {
-            n: theirs[n].default for n in shared
-        }
+        assert len(shared) > 5 and {n: ours[n].default for n in shared} == {n: theirs[n].default for n in shared}
 
 
 def test_a_saved_portfolio_keeps_the_value_that_was_printed(run, tmp_path):
     result = run("portfolio", "--size", 2, "--out", tmp_path / "two.txt", "--format", "csv")
-    whole, part = (
-        db.tables.bounds(db.load(portfolio=path))["ert_dyn"] for path in (None, tmp_path / "two.txt")
-    )
+    whole, part = (db.tables.bounds(db.load(portfolio=path))["ert_dyn"] for path in (None, tmp_path / "two.txt"))
     assert pl.read_csv(io.StringIO(result.out))["dynamic"][-1] == pytest.approx((whole / part).mean())
     assert "No portfolio of that size keeps more" in result.err
 
@@ -130,11 +124,7 @@ main()
 @pytest.mark.parametrize("command", ["record", "switch", "select", "compare"])
 def test_without_the_live_extra_its_commands_say_how_to_get_it(command):
     result = python(WITHOUT_EXTRA, "live", command)
-    assert (
-        result.returncode == 1
-        and 'pip install ".[live]"' in result.stderr
-        and "Traceback" not in result.stderr
-    )
+    assert result.returncode == 1 and 'pip install ".[live]"' in result.stderr and "Traceback" not in result.stderr
 
 
 def test_the_report_needs_no_extra(tmp_path):

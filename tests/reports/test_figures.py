@@ -19,9 +19,7 @@ FIGURES = {
 @pytest.mark.parametrize("name", FIGURES)
 def test_every_figure_is_a_valid_plotly_figure(name):
     wanted = inspect.signature(FIGURES[name]).parameters
-    arguments = {
-        key: value for key, value in {"dim": 5, "function": 2, "value": "i1"}.items() if key in wanted
-    }
+    arguments = {key: value for key, value in {"dim": 5, "function": 2, "value": "i1"}.items() if key in wanted}
     figure = FIGURES[name](STUDY, **arguments)
     assert isinstance(figure, go.Figure) and figure.data and figure.layout.title.text
 
@@ -34,9 +32,7 @@ def test_the_stitched_curve_ends_at_t():
 
 def test_the_speedup_heatmap_shows_the_table():
     speedups = db.tables.bounds(STUDY)["speedup"].to_numpy().reshape(2, 3)
-    assert 2 ** np.array(figures.speedup_heatmap(STUDY).data[0].z) == pytest.approx(
-        speedups.clip(max=8), rel=1e-3
-    )
+    assert 2 ** np.array(figures.speedup_heatmap(STUDY).data[0].z) == pytest.approx(speedups.clip(max=8), rel=1e-3)
 
 
 def test_a_figure_of_one_dimension_asks_for_it():

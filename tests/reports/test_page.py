@@ -55,9 +55,7 @@ def visit(browser):
     page.on(
         "request",
         lambda request: (
-            request.is_navigation_request()
-            or request.url.startswith(("data:", "blob:"))
-            or faults.append(request.url)
+            request.is_navigation_request() or request.url.startswith(("data:", "blob:")) or faults.append(request.url)
         ),
     )
 
@@ -113,10 +111,7 @@ def test_the_table_holds_the_numbers_of_table_bounds_and_sorts(visit, report, st
         return page.locator(f"#d5-bounds td:nth-child({place})")
 
     for column in ("speedup", "held_out", "guarded", "ert_dyn", "split", "algorithms"):
-        assert (
-            shown(column).evaluate_all("cells => cells.map(cell => +cell.dataset.value)")
-            == table[column].to_list()
-        )
+        assert shown(column).evaluate_all("cells => cells.map(cell => +cell.dataset.value)") == table[column].to_list()
     assert shown("speedup").all_text_contents() == [f"{value:.2f}" for value in table["speedup"]]
     assert all(map(str.startswith, shown("a1").all_text_contents(), table["a1"]))
     for descending in (False, True):

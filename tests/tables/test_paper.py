@@ -26,9 +26,7 @@ def curves(by_function, runs=15, successes=15):
     ],
 )
 def test_flags(function, starter, finisher, successes, flags):
-    study = Study.of(
-        {"a": curves({function: starter}), "b": curves({function: finisher}, successes=successes)}
-    )
+    study = Study.of({"a": curves({function: starter}), "b": curves({function: finisher}, successes=successes)})
     assert tables.bounds(study).select("a1", "a2", "split", "flags").row(0) == ("a", "b", 1, flags)
 
 
@@ -46,9 +44,7 @@ def test_the_guard_and_the_alternatives():
 
 
 def test_a_cell_without_admissible_algorithms_is_shown_and_explained():
-    study = Study.of(
-        {"a": curves({1: [1, 2, INF], 2: [1, 2, 3]}), "b": curves({1: [1, 2, 3]}, runs=14, successes=9)}
-    )
+    study = Study.of({"a": curves({1: [1, 2, INF], 2: [1, 2, 3]}), "b": curves({1: [1, 2, 3]}, runs=14, successes=9)})
     assert tables.bounds(study).select("algorithms", "speedup").rows() == [(0, None), (1, 1)]
     assert tables.excluded(study)["reason"].to_list() == [
         "no run reached 1e-08",
@@ -60,9 +56,7 @@ def test_a_cell_without_admissible_algorithms_is_shown_and_explained():
 
 def test_the_sbs_solves_the_most_functions_and_then_has_the_lowest_rank_sum():
     finals = {"fast but partial": [1, 1, INF], "low mean": [9, 9, 9], "low ranks": [8, 8, 9000]}
-    study = Study.of(
-        {name: curves({f: [1, 1, ert] for f, ert in enumerate(erts, 1)}) for name, erts in finals.items()}
-    )
+    study = Study.of({name: curves({f: [1, 1, ert] for f, ert in enumerate(erts, 1)}) for name, erts in finals.items()})
     assert tables.sbs(study)[:3].select("sbs", "ratio").rows() == [("low ranks", r) for r in (8, 8, 1000)]
 
 

@@ -76,7 +76,7 @@ def ert_distribution(analysis: Analysis) -> Chart:
 
     return Chart(
         "ERTs on each function",
-        "Each dot is an admissible algorithm. The gap between the two virtual best solvers is what a switch could gain.",
+        "Each dot is an admissible algorithm. The gap between the two virtual best solvers is the switch's gain.",
         [
             dots,
             best("VBS_static", "ert_static", ORANGE, "diamond"),
@@ -99,11 +99,7 @@ def ert_distribution(analysis: Analysis) -> Chart:
 def _by_average(analysis: Analysis, value: pl.Expr) -> list[str]:
     """Algorithms by their mean over functions, where missing values and those over 3 count as 3."""
     lead = (I_CAP - value.clip(upper_bound=I_CAP)).sum().round(9).alias("lead")
-    ranked = (
-        analysis.improvement.group_by("algorithm")
-        .agg(lead)
-        .sort(["lead", "algorithm"], descending=[True, False])
-    )
+    ranked = analysis.improvement.group_by("algorithm").agg(lead).sort(["lead", "algorithm"], descending=[True, False])
     return ranked["algorithm"].to_list()
 
 
@@ -128,9 +124,7 @@ def improvement(analysis: Analysis, column: Literal["i1", "i2"]) -> Chart:
         f"The lowest T with the algorithm {verb}, over the T of VBS_dyn: dark is best, and grey is not admissible. "
         f"Shown are each function's best and the {min(BEST_ON_AVERAGE, len(ranked))} best on average, in the order "
         "of that average, where missing values and values over 3 count as 3.",
-        heatmap(
-            tiles, len(functions), len(shown), Scale(GAINS[::-1], 1, I_CAP, [1, 1.5, 2, 3], column.upper())
-        ),
+        heatmap(tiles, len(functions), len(shown), Scale(GAINS[::-1], 1, I_CAP, [1, 1.5, 2, 3], column.upper())),
         by_function(functions, [label(name) for name in shown], least_width=260 + 19 * len(functions)),
         table,
     )
@@ -172,8 +166,7 @@ def pairwise_gains(analysis: Analysis) -> Chart:
     labels = [label(name) for name in study.names]
     stacked = [_stacked(name) for name in study.names]
     traces = [
-        trace | {"textfont": trace["textfont"] | {"size": 9}}
-        for trace in heatmap(tiles, width, height, GAIN_OR_LOSS)
+        trace | {"textfont": trace["textfont"] | {"size": 9}} for trace in heatmap(tiles, width, height, GAIN_OR_LOSS)
     ]
     return Chart(
         "Every pair of a small portfolio",
@@ -181,9 +174,7 @@ def pairwise_gains(analysis: Analysis) -> Chart:
         f"portfolio over the pair's T. The diagonal is an algorithm alone, so it cannot gain.{chosen}",
         traces,
         {
-            "xaxis": category_axis(
-                stacked, side="top", tickangle=0, range=[-0.5, width - 0.5], **axis(_BLOCK_WIDTH)
-            ),
+            "xaxis": category_axis(stacked, side="top", tickangle=0, range=[-0.5, width - 0.5], **axis(_BLOCK_WIDTH)),
             "yaxis": category_axis(labels, range=[height - 0.5, -0.5], **axis(_BLOCK_HEIGHT)),
             "height": max(22 * height, 150) + 80,
             "meta": {"mostWidth": 330 + 26 * width, "leastWidth": 250 + 14 * width},

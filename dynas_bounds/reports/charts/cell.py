@@ -71,7 +71,7 @@ def pairs(cell: Cell, *, top: int | None = USEFUL) -> Chart:
     rows, tiles = [], []
     for (y, x), own in np.ndenumerate(cost):
         a1, a2, speedup = cell.names[starters[y]], cell.names[finishers[x]], cell.usable[:, -1].min() / own
-        target = None if split[y, x] == NO_SWITCH else TARGETS[split[y, x]]
+        target = None if split[y, x] == NO_SWITCH else float(TARGETS[split[y, x]])
         when = f"Switch at {pretty(target)}" if target else "No switch"
         hover = f"<b>{plain(a1)} → {plain(a2)}</b><br>{when}: T {pretty(own)}, speed-up {pretty(speedup)}"
         tiles.append(Tile(x, y, speedup, hover, "", ""))
@@ -119,9 +119,7 @@ def curves(cell: Cell, *, top: int | None = CURVES) -> Chart:
             style,
         )
     if switches:
-        stitched = np.where(
-            np.arange(len(targets)) <= split, ert[a1], ert[a1, split] + (ert[a2] - ert[a2, split])
-        )
+        stitched = np.where(np.arange(len(targets)) <= split, ert[a1], ert[a1, split] + (ert[a2] - ert[a2, split]))
         name = f"{cell.names[a1]} → {cell.names[a2]}"
         lines[name] = "VBS_dyn: the stitched curve", stitched, {"color": INK, "width": 2.5, "dash": "dot"}
     traces: list[Spec] = []

@@ -59,11 +59,7 @@ def shapley(analysis: Analysis) -> Chart:
             "hovertemplate": hover,
         }
     )
-    method = (
-        f"Whiskers are standard errors over {analysis.samples} sampled orders."
-        if sampled
-        else "All are exact."
-    )
+    method = f"Whiskers are standard errors over {analysis.samples} sampled orders." if sampled else "All are exact."
     return Chart(
         "Shapley values",
         "Each algorithm's share of the dynamic value, by the role in which it adds it, beside its share of the "
@@ -133,11 +129,11 @@ def focus(analysis: Analysis) -> Chart:
             found = "It cannot take this role"
             if row.get("gain") is not None:
                 partner = (
-                    f"<br>With {plain(row['partner'])}, switching at {pretty(row['split'])}"
-                    if row["partner"]
-                    else ""
+                    f"<br>With {plain(row['partner'])}, switching at {pretty(row['split'])}" if row["partner"] else ""
                 )
-                found = f"{pretty(row['ert_with'])} evaluations, against the others' {pretty(row['ert_without'])}{partner}"
+                found = (
+                    f"{pretty(row['ert_with'])} evaluations, against the others' {pretty(row['ert_without'])}{partner}"
+                )
             hover = f"<b>{cell_title(function, dim)}, {words}</b><br>{found}"
             tiles.append(Tile(x, y, row.get("gain"), hover, link(function, dim)))
     return Chart(

@@ -41,9 +41,7 @@ class Scale(NamedTuple):
             labels[0], labels[-1] = "≤" * (self.low < 1) + labels[0], "≥" + labels[-1]
         return {
             "type": "heatmap",
-            "colorscale": [
-                [index / (len(self.colours) - 1), colour] for index, colour in enumerate(self.colours)
-            ],
+            "colorscale": [[index / (len(self.colours) - 1), colour] for index, colour in enumerate(self.colours)],
             "zmin": self.place(self.low),
             "zmax": self.place(self.high),
             "xgap": 1,
@@ -75,21 +73,23 @@ DEEP_GAIN_OR_LOSS = GAIN_OR_LOSS._replace(colours=["#a84506", *GAIN_OR_LOSS.colo
 
 def heatmap(tiles: Iterable[Tile], columns: int, rows: int, scale: Scale) -> list[Spec]:
     """Two traces: the values, and the grey tiles without one."""
-    grey = {"colorscale": [[0, MISSING], [1, MISSING]], "showscale": False}
-    values, missing = traces = [
-        scale.style()
-        | {name: [[None] * columns for _ in range(rows)] for name in ("z", "customdata")}
-        | {name: [[""] * columns for _ in range(rows)] for name in ("text", "hovertext")}
-        | {"texttemplate": "%{text}", "textfont": {"color": "#0b1017"}}
-        for _ in range(2)
-    ]
-    missing |= grey | {"textfont": {"size": 9, "color": MUTED}}
+
+    def blank(text_style: Spec) -> Spec:
+        empty = {"z": None, "customdata": None, "text": "", "hovertext": ""}
+        grids = {name: [[value] * columns for _ in range(rows)] for name, value in empty.items()}
+        return scale.style() | grids | {"texttemplate": "%{text}", "textfont": text_style}
+
+    values = blank({"color": "#0b1017"})
+    missing: Spec = blank({"size": 9, "color": MUTED}) | {
+        "colorscale": [[0, MISSING], [1, MISSING]],
+        "showscale": False,
+    }
     for x, y, value, hover, link, text in tiles:
         trace = missing if value is None else values
         trace["z"][y][x] = 0 if value is None else scale.place(value)
         trace["text"][y][x] = figure_text(value) if text is None else text
         trace["hovertext"][y][x], trace["customdata"][y][x] = hover, link
-    return traces
+    return [values, missing]
 
 
 def by_function(functions: Sequence[int], rows: Sequence[str], *, least_width: int = 0) -> Spec:

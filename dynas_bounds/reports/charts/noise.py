@@ -1,6 +1,7 @@
 """Held-out speed-ups and schedules with several switches."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
@@ -66,9 +67,7 @@ def held_out(analysis: Analysis) -> Chart:
             for row in table.iter_rows(named=True)
         ],
     }
-    symbols = [
-        "triangle-down" if v < _LOWEST else "triangle-up" if v > top else "circle" for v in table["held_out"]
-    ]
+    symbols = ["triangle-down" if v < _LOWEST else "triangle-up" if v > top else "circle" for v in table["held_out"]]
     bars = {"array": (high - middle).tolist(), "arrayminus": (middle - low).tolist(), "symmetric": False}
     return Chart(
         "The bound, and what is left of it on held-out runs",
@@ -124,11 +123,7 @@ def switch_gains(analysis: Analysis) -> Chart:
         if table[column].count()
     ]
     cost = f" Each switch costs {pretty(analysis.switch_cost)} evaluations." if analysis.switch_cost else ""
-    gap = (
-        " The gap between the lines is noise."
-        if len(traces) > 1
-        else " Noise inflates it more with each switch."
-    )
+    gap = " The gap between the lines is noise." if len(traces) > 1 else " Noise inflates it more with each switch."
     return Chart(
         "What more switches add",
         f"The median over functions of the best schedule's speed-up.{gap}{cost}",
@@ -149,48 +144,27 @@ def switch_gains(analysis: Analysis) -> Chart:
 def schedules(analysis: Analysis, switches: int) -> Chart:
     table = analysis.switches.filter(switches=switches).drop_nulls("ert")
     # Names are written on the bars, so colours need only set apart the commonest algorithms.
-    common = (
-        table["members"]
-        .explode()
-        .drop_nulls()
-        .value_counts()
-        .sort(["count", "members"], descending=[True, False])
-    )
+    common = table["members"].explode().drop_nulls().value_counts().sort(["count", "members"], descending=[True, False])
     colours = dict(zip(common["members"], PALETTE[:-1], strict=False))
-    legs = []
+    bars: dict[str, list[object]] = defaultdict(list)
+    gains = []
     for y, row in enumerate(table.iter_rows(named=True)):
+        gains.append(ratio(row["speedup"]) + ("" if row["held_out"] is None else f" | {ratio(row['held_out'])}"))
         starts = [TARGETS[0] * 1.5, *row["splits"][:-1]]
         for name, start, end in zip(row["members"], starts, row["splits"], strict=True):
             hover = f"<b>{cell_title(row['function'], row['dim'])}</b><br>{plain(name)} to {pretty(end)}"
-            legs.append(
-                (
-                    y,
-                    start,
-                    end - start,
-                    label(name),
-                    colours.get(name, "#c3c9d2"),
-                    hover,
-                    link(row["function"], row["dim"]),
-                )
-            )
-    y, base, x, text, colour, hover_texts, links = map(list, zip(*legs, strict=True)) if legs else [[]] * 7
-    gains = [f"{row['speedup']:.2f} | {ratio(row['held_out'])}" for row in table.iter_rows(named=True)]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "y": y,
-        "base": base,
-        "x": x,
-        "text": text,
-        "customdata": links,
-    }
+            leg = {"y": y, "base": start, "x": end - start, "text": label(name), "hovertext": hover}
+            for key, value in (leg | {"customdata": link(row["function"], row["dim"])}).items():
+                bars[key].append(value)
+    colour = [colours.get(name, "#c3c9d2") for members in table["members"] for name in members]
     return Chart(
         f"The best schedule with at most {switches} {'switch' if switches == 1 else 'switches'}",
-        "Which algorithm runs on which stretch of the targets. On the right: the speed-up | its held-out value.",
+        "Which algorithm covers which targets. On the right: the speed-up | its held-out value, if any.",
         [
-            bars
+            dict(bars)
             | {
-                "hovertext": hover_texts,
+                "type": "bar",
+                "orientation": "h",
                 "hoverinfo": "text",
                 "textposition": "inside",
                 "insidetextanchor": "middle",

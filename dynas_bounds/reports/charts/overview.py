@@ -40,9 +40,7 @@ def _describe_bound(row: Row) -> str:
     static = f"Best alone: {plain(row['vbs_static'])}, ERT {pretty(row['ert_static'])}"
     if row["split"] is None:
         return f"No switch gains<br>{static}"
-    switch = (
-        f"{plain(row['a1'])} to {pretty(row['split'])}, then {plain(row['a2'])}: T {pretty(row['ert_dyn'])}"
-    )
+    switch = f"{plain(row['a1'])} to {pretty(row['split'])}, then {plain(row['a2'])}: T {pretty(row['ert_dyn'])}"
     warnings = [f"* {FLAG_WORDS[flag]}" for flag in row["flags"].split()]
     return "<br>".join([f"Speed-up {pretty(row['speedup'])}", static, switch, *warnings])
 
@@ -84,8 +82,6 @@ def admissible(analysis: Analysis) -> Chart:
         "How many algorithms each bound rests on",
         f"Algorithms with at least {count(rules.min_runs, 'run')}, of which {rules.min_successes} or more reached "
         f"{pretty(rules.target)}. Grey is a cell without data.",
-        *_grid(
-            analysis, table, "algorithms", scale, lambda row: count(row["algorithms"], "admissible algorithm")
-        ),
+        *_grid(analysis, table, "algorithms", scale, lambda row: count(row["algorithms"], "admissible algorithm")),
         table,
     )
