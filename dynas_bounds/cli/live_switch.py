@@ -12,22 +12,16 @@ File = Annotated[
     Path | None,
     typer.Argument(metavar="[EXPERIMENT]", help="A TOML experiment file. Options override its settings."),
 ]
-Seed = Annotated[
-    int | None, typer.Option("--seed", metavar="N", help="The results depend on it alone. Default: 1.")
-]
+Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="The results depend on it alone. Default: 1.")]
 Workers = Annotated[int | None, typer.Option("--workers", metavar="N", help="Processes. Default: all cores.")]
 Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:PORT."),
 ]
-Portfolio = Annotated[
-    str | None, typer.Option("--portfolio", metavar="NAME", help="improved (the default) or paper.")
-]
+Portfolio = Annotated[str | None, typer.Option("--portfolio", metavar="NAME", help="improved (the default) or paper.")]
 Solvers = Annotated[
     list[str] | None,
-    typer.Option(
-        "--solver", metavar="NAME", help="A solver of the portfolio; repeat for more. Default: all."
-    ),
+    typer.Option("--solver", metavar="NAME", help="A solver of the portfolio; repeat for more. Default: all."),
 ]
 Instances = Annotated[
     int | None, typer.Option("--instances", metavar="N", help="Record on the first N instances. Default: 15.")
@@ -101,21 +95,15 @@ def switch(
     ] = None,
     on_stall: Annotated[
         str | None,
-        typer.Option(
-            "--on-stall", metavar="WHAT", help="Fix what follows A2's stall: first, resume, random or best."
-        ),
+        typer.Option("--on-stall", metavar="WHAT", help="Fix what follows A2's stall: first, resume, random or best."),
     ] = None,
     search: Annotated[
         bool | None,
-        typer.Option(
-            "--search/--no-search", help="Search by real runs (the default), or run the bound's own switch."
-        ),
+        typer.Option("--search/--no-search", help="Search by real runs (the default), or run the bound's own switch."),
     ] = None,
     effort: Annotated[
         int | None,
-        typer.Option(
-            "--effort", metavar="N", help="Training evaluations a cell and trigger. Default: 1000000."
-        ),
+        typer.Option("--effort", metavar="N", help="Training evaluations a cell and trigger. Default: 1000000."),
     ] = None,
     portfolio: Portfolio = None,
     solvers: Solvers = None,

@@ -10,11 +10,11 @@ from typing import Protocol
 
 import joblib
 import polars as pl
-from dynas_bounds.store import Store, read_frame, write_frame
 from threadpoolctl import threadpool_limits
 
 from dynas_bounds.errors import DynasError, UsageError
 from dynas_bounds.live.provenance import library_versions
+from dynas_bounds.store import Store, read_frame, write_frame
 
 Progress = Callable[[str], contextlib.AbstractContextManager[Callable[[int, int], None]]]
 """Given a stage's description, a context whose value is called with (done, total)."""
@@ -49,9 +49,7 @@ class Executor:
         if self.workers is not None and self.workers < 1:
             raise UsageError(f"The number of workers must be at least 1, not {self.workers}.")
         if self.workers is not None and self.scheduler is not None:
-            raise UsageError(
-                "Give a number of workers or a scheduler, not both: a cluster has its own workers."
-            )
+            raise UsageError("Give a number of workers or a scheduler, not both: a cluster has its own workers.")
 
     def run(self, tasks: Sequence[Task], description: str) -> list[pl.DataFrame]:
         """Each task's result, in the tasks' order. Only those that have not finished before are run."""

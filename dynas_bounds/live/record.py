@@ -109,9 +109,8 @@ def runs_of(frame: pl.DataFrame) -> Runs:
     return Runs(*(frame[column.name].to_numpy() for column in fields(Runs)))
 
 
-def run_solvers(
-    experiment: RecordExperiment, solvers: Iterable[NamedSolver], executor: Executor
-) -> dict[str, Runs]:
+def run_solvers(experiment: RecordExperiment, solvers: Iterable[NamedSolver], executor: Executor) -> dict[str,
+Runs]:
     """Each solver's runs in all cells, without storing them as algorithms."""
     solvers, cells = list(solvers), [experiment.cell(*cell) for cell in experiment.cells()]
     instances = range(1, experiment.instances + 1)
@@ -139,9 +138,7 @@ def record(
     for solver in solvers:
         settings = experiment.settings_of(solver)
         runs = _with_earlier_cells(records[solver.name], store.get(solver.name, "live"), settings, warn)
-        store.put(
-            Algorithm(name=solver.name, source="live", data=runs, origin="", settings=settings), replace=True
-        )
+        store.put(Algorithm(name=solver.name, source="live", data=runs, origin="", settings=settings), replace=True)
     return records
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+
 from dynas_bounds.store import Store, read_frame, write_frame
 
 

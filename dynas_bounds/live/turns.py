@@ -37,9 +37,7 @@ def take_turn(
     except Stalled:
         pass
     if start.is_cold and objective.evaluations == before:
-        raise DynasError(
-            f"The solver {solver!r} returned without evaluating a point, so it would restart for ever."
-        )
+        raise DynasError(f"The solver {solver!r} returned without evaluating a point, so it would restart for ever.")
     return False
 
 

@@ -97,9 +97,7 @@ def achieved_speedups(table: pl.DataFrame) -> Chart:
             "arrayminus": (rows["speedup"] - rows["low"].clip(lower_bound=1e-6)).to_list(),
             "color": _MARKS[rows["trigger"][0]]["color"],
         }
-        traces.append(
-            {**_markers(rows, place, rows["speedup"]), "error_y": {**bars, "thickness": 1, "width": 0}}
-        )
+        traces.append({**_markers(rows, place, rows["speedup"]), "error_y": {**bars, "thickness": 1, "width": 0}})
     functions = table["function"].unique().sort().to_list()
     speedups = [1.0, *shown["speedup"]]
     return Chart(

@@ -77,9 +77,7 @@ def test_the_papers_populations_start_within_a_tenth_of_the_best_point(name):
     assert 0.05 < np.abs(objective.trajectory()[0] - start.x).max() <= 0.1 + 1e-12
 
 
-@pytest.mark.parametrize(
-    "shape", [[[np.nan, 0], [0, 1]], [[1, 3], [3, 1]], [[1, 0], [0, 0]], [[0, 0], [0, 0]]]
-)
+@pytest.mark.parametrize("shape", [[[np.nan, 0], [0, 1]], [[1, 3], [3, 1]], [[1, 0], [0, 0]], [[0, 0], [0, 0]]])
 @pytest.mark.parametrize("step", [0, 1e-300, 1e300, np.nan])
 def test_a_broken_model_still_gives_usable_axes(shape, step):
     points, values = np.zeros((3, 2)), np.ones(3)

@@ -9,9 +9,7 @@ SMALL = "--dim 2 --functions 10 --solver bfgs --solver cma-es --instances 3 --wo
 
 
 def live(arguments, *more, hidden=()):
-    code = (
-        f"import sys; sys.modules.update(dict.fromkeys({hidden})); from dynas_bounds.cli import main; main()"
-    )
+    code = f"import sys; sys.modules.update(dict.fromkeys({hidden})); from dynas_bounds.cli import main; main()"
     command = [sys.executable, "-c", code, "live", *arguments.split(), *map(str, more)]
     return subprocess.run(command, capture_output=True, text=True)
 

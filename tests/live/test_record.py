@@ -62,9 +62,7 @@ def test_editing_a_solvers_file_changes_its_fingerprint(tmp_path, monkeypatch):
     assert NamedSolver.of("mine", solver) != before
 
 
-@pytest.mark.parametrize(
-    ("own", "message"), [({"bfgs": Sampler(1)}, "another name"), ({"mine": Sampler}, "instance")]
-)
+@pytest.mark.parametrize(("own", "message"), [({"bfgs": Sampler(1)}, "another name"), ({"mine": Sampler}, "instance")])
 def test_unusable_own_solvers_are_refused(home, own, message):
     with pytest.raises(UsageError, match=message):
         small_record(home, own)
@@ -72,9 +70,7 @@ def test_unusable_own_solvers_are_refused(home, own, message):
 
 def test_the_starter_folder_holds_just_the_latest_experiment(home, tmp_path):
     for solver in ("DE", "BFGS"):
-        write_starter(
-            RecordExperiment(**SMALL | {"solvers": solver}), Executor(home, workers=1), tmp_path / "new"
-        )
+        write_starter(RecordExperiment(**SMALL | {"solvers": solver}), Executor(home, workers=1), tmp_path / "new")
     assert [(e.name, e.summary.source) for e in Store(tmp_path / "new").entries()] == [("BFGS", "starter")]
 
 

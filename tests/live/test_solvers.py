@@ -16,11 +16,7 @@ from dynas_bounds.live.turns import run_with_restarts, take_turn
 
 every_solver = pytest.mark.parametrize(
     "solver",
-    [
-        pytest.param(s, id=f"{label}-{name}")
-        for label, solvers in PORTFOLIOS.items()
-        for name, s in solvers.items()
-    ],
+    [pytest.param(s, id=f"{label}-{name}") for label, solvers in PORTFOLIOS.items() for name, s in solvers.items()],
 )
 
 
@@ -101,9 +97,7 @@ def test_mlsl_picks_the_starts_that_a_full_search_picks():
         sample.add(points[end - 100 : end], values[end - 100 : end])
         good = np.argsort(values[:end])[: math.ceil(0.1 * end)]
         close = cdist(points[good], points[good]) <= critical_distance(2, end)
-        expected = [
-            index for rank, index in enumerate(good) if not close[rank, :rank].any() and index not in taken
-        ]
+        expected = [index for rank, index in enumerate(good) if not close[rank, :rank].any() and index not in taken]
         assert sample.take_isolated(0.1).tolist() == expected
         taken.update(expected)
     assert len(taken) > 20

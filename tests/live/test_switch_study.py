@@ -54,9 +54,7 @@ def test_the_search_finds_the_switch_on_the_ellipsoid_and_none_on_the_sphere(stu
     sphere, ellipsoid = table.partition_by("function")
     assert sphere["a1", "a2", "split", "speedup"].row(0) == ("BFGS", "BFGS", None, 1.0)
     assert (ellipsoid["low"] > 1.5).all()
-    assert ellipsoid["speedup"].to_list() == pytest.approx(
-        (ellipsoid["static"] / ellipsoid["achieved"]).to_list()
-    )
+    assert ellipsoid["speedup"].to_list() == pytest.approx((ellipsoid["static"] / ellipsoid["achieved"]).to_list())
 
 
 def test_nothing_is_chosen_on_the_fresh_instances(home, monkeypatch):

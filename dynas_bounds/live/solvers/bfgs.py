@@ -45,9 +45,7 @@ class Bfgs:
 class Descent:
     """One BFGS search, of at most about `allowance` evaluations."""
 
-    def __init__(
-        self, settings: Bfgs, objective: Objective, start: Handover, allowance: float = math.inf
-    ) -> None:
+    def __init__(self, settings: Bfgs, objective: Objective, start: Handover, allowance: float = math.inf) -> None:
         self._settings = settings
         self._start = start
         self._differences = Differences(

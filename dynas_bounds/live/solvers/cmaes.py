@@ -90,7 +90,5 @@ class Cmaes:
 def _model(state: Any) -> Model:
     # modcma's arrays are live views, hence the copies.
     adaptation = state.adaptation
-    memory = _Memory(
-        adaptation.m.copy(), adaptation.pc.copy(), adaptation.ps.copy(), state.stats.t, state.lamb
-    )
+    memory = _Memory(adaptation.m.copy(), adaptation.pc.copy(), adaptation.ps.copy(), state.stats.t, state.lamb)
     return Model(state.mutation.sigma, adaptation.C.copy(), memory)

@@ -38,22 +38,16 @@ class SwitchExperiment(RecordExperiment):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.first_fresh <= (training := max(self.instances, self.max_runs)):
-            raise UsageError(
-                f"first_fresh must be above {training}, the last instance that training may use."
-            )
+            raise UsageError(f"first_fresh must be above {training}, the last instance that training may use.")
         if self.split is None:
             return self
         trigger, *others = self.chosen_triggers()
         if others:
-            raise UsageError(
-                "A split means something else to each trigger, so give just one trigger with it."
-            )
+            raise UsageError("A split means something else to each trigger, so give just one trigger with it.")
         if trigger == ORACLE:
             target_index(self.split)
         elif trigger == "evaluations" and not self.split.is_integer():
-            raise UsageError(
-                f"The trigger evaluations needs a whole number as its split, not {self.split:g}."
-            )
+            raise UsageError(f"The trigger evaluations needs a whole number as its split, not {self.split:g}.")
         return self
 
     def chosen_triggers(self) -> tuple[str, ...]:

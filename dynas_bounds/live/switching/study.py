@@ -74,9 +74,7 @@ def switch(
         fresh[plan.cell, None] = RunTask(plan.cell, Alone(solvers[statics[plan.cell][0]]), instances)
         for trigger in experiment.chosen_triggers():
             chosen = switches.get((plan.cell, trigger))
-            fresh[plan.cell, trigger] = (
-                RunTask(plan.cell, chosen, instances) if chosen else fresh[plan.cell, None]
-            )
+            fresh[plan.cell, trigger] = RunTask(plan.cell, chosen, instances) if chosen else fresh[plan.cell, None]
     frames = executor.run(list(fresh.values()), "Scoring on fresh instances")
     runs = dict(zip(fresh, map(runs_of, frames), strict=True))
 
@@ -172,11 +170,7 @@ def _choose_switches(
         )
         for plan in plans
         for trigger in experiment.chosen_triggers()
-        if (
-            fixed := wanted
-            if experiment.search or wanted.names_a_pair
-            else _from_bound(plan, trigger, wanted)
-        )
+        if (fixed := wanted if experiment.search or wanted.names_a_pair else _from_bound(plan, trigger, wanted))
     ]
     return {
         (task.cell, task.trigger): Switch(solvers[a1], solvers[a2], task.trigger, split, on_stall)

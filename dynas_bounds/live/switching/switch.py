@@ -55,9 +55,7 @@ class Switch:
             until = Until(level=self.split)
         best = None
         while True:
-            is_due = (
-                take_turn(self.a1.solver, objective, rng.spawn(1)[0], until=until) or self.trigger == "stall"
-            )
+            is_due = take_turn(self.a1.solver, objective, rng.spawn(1)[0], until=until) or self.trigger == "stall"
             if objective.finished:
                 return None
             if best is None or objective.turn_value < best.value:
