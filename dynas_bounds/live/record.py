@@ -109,8 +109,7 @@ def runs_of(frame: pl.DataFrame) -> Runs:
     return Runs(*(frame[column.name].to_numpy() for column in fields(Runs)))
 
 
-def run_solvers(experiment: RecordExperiment, solvers: Iterable[NamedSolver], executor: Executor) -> dict[str,
-Runs]:
+def run_solvers(experiment: RecordExperiment, solvers: Iterable[NamedSolver], executor: Executor) -> dict[str, Runs]:
     """Each solver's runs in all cells, without storing them as algorithms."""
     solvers, cells = list(solvers), [experiment.cell(*cell) for cell in experiment.cells()]
     instances = range(1, experiment.instances + 1)

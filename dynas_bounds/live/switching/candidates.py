@@ -56,8 +56,7 @@ class Wanted:
         return self.a1 is not None and self.a2 is not None
 
 
-def candidates(records: CellRecords, solvers: Sequence[NamedSolver], trigger: str, wanted: Wanted) ->
-list[Switch]:
+def candidates(records: CellRecords, solvers: Sequence[NamedSolver], trigger: str, wanted: Wanted) -> list[Switch]:
     """Switches, the most promising first: the best pairs at their best split, then further from both."""
     by_name = {solver.name: solver for solver in solvers}
     # The lowest priority comes first. The safe bets follow the best pair, and are not moved along the ladder.
