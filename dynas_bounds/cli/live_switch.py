@@ -52,10 +52,10 @@ def record(
     home: Home = None,
 ) -> None:
     """Run each solver alone on BBOB (by default in 5-D), store the runs, and print their ERT at 1e-8."""
-    from dynas_bounds.live import record as recording
     from dynas_bounds.live.executor import Executor
+    from dynas_bounds.live.record import RecordExperiment, final_erts, record_solvers
 
-    experiment = recording.RecordExperiment.load(
+    experiment = RecordExperiment.load(
         file,
         dims=dims,
         functions=functions,
@@ -65,8 +65,8 @@ def record(
         seed=seed,
         **budget_settings(budget),
     )
-    records = recording.record(experiment, Executor(home, workers, scheduler, progress), warn=note)
-    emit(recording.final_erts(records), format, out)
+    records = record_solvers(experiment, Executor(home, workers, scheduler, progress), warn=note)
+    emit(final_erts(records), format, out)
     few = f" --min-runs {experiment.instances}" if experiment.instances < 15 else ""
     note(f"Stored with the source live. Next: dynas-bounds report --source live{few}")
 

@@ -26,7 +26,7 @@ Strategy = Callable[[Objective, np.random.Generator], None]
 
 
 class RecordExperiment(Experiment):
-    """The settings of `record`.
+    """The settings of `record_solvers`.
 
     `solvers` names some of the portfolio's, by default all. A run has `budget`·D evaluations; `budgets` gives
     another factor for some dimensions. There is one run on each of the first `instances` instances.
@@ -118,7 +118,7 @@ def run_solvers(experiment: RecordExperiment, solvers: Iterable[NamedSolver], ex
     return {solver.name: runs_of(pl.concat(frames[i :: len(solvers)])) for i, solver in enumerate(solvers)}
 
 
-def record(
+def record_solvers(
     experiment: RecordExperiment | None = None,
     executor: Executor | None = None,
     *,

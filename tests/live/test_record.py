@@ -8,7 +8,7 @@ import pytest
 from dynas_bounds.errors import UsageError
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.provenance import NamedSolver, library_versions
-from dynas_bounds.live.record import Alone, RecordExperiment, record
+from dynas_bounds.live.record import Alone, RecordExperiment, record_solvers
 from dynas_bounds.live.starter import write_starter
 from dynas_bounds.store import STARTER_HOME, Store
 
@@ -16,7 +16,7 @@ SMALL = {"dims": 2, "functions": 1, "solvers": "BFGS", "instances": 3, "budget":
 
 
 def small_record(home, own=None, warn=print, **settings):
-    return record(RecordExperiment(**SMALL | settings), Executor(home, workers=1), own_solvers=own, warn=warn)
+    return record_solvers(RecordExperiment(**SMALL | settings), Executor(home, workers=1), own_solvers=own, warn=warn)
 
 
 @dataclass

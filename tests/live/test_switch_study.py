@@ -10,7 +10,7 @@ from dynas_bounds import tables
 from dynas_bounds.errors import UsageError
 from dynas_bounds.live.bbob import generator
 from dynas_bounds.live.executor import Executor
-from dynas_bounds.live.record import Cell, RunTask, record
+from dynas_bounds.live.record import Cell, RunTask, record_solvers
 from dynas_bounds.live.results import load_results
 from dynas_bounds.live.switching.race import RaceTask
 from dynas_bounds.live.switching.scoring import score, tally
@@ -80,14 +80,14 @@ def test_a_given_switch_is_run_however_bad_and_predicted_by_t(home):
     (row,) = small_switch(home, functions=1, **given).to_dicts()
     assert [row[name] for name in given] == ["CMA-ES", "BFGS", 1e-5, "random"]
     assert row["high"] < 1
-    records = record(SwitchExperiment(**SMALL, functions=1), Executor(home, workers=1))
+    records = record_solvers(SwitchExperiment(**SMALL, functions=1), Executor(home, workers=1))
     ert = {name: own.hits.mean(axis=0) for name, own in records.items()}
     assert row["predicted"] == pytest.approx(ert["CMA-ES"][35] + ert["BFGS"][50] - ert["BFGS"][35])
 
 
 def test_without_the_search_the_bounds_own_triple_is_run(home):
     table = small_switch(home, functions=[1, 10], search=False, triggers="target")
-    records = record(SwitchExperiment(**SMALL, functions=[1, 10]), Executor(home, workers=1))
+    records = record_solvers(SwitchExperiment(**SMALL, functions=[1, 10]), Executor(home, workers=1))
     bounds = tables.bounds(Study.of(records, min_runs=5))
     assert table["a1", "a2", "split"].rows() == bounds["a1", "a2", "split"].rows()
     assert table["predicted"].to_list() == pytest.approx(bounds["ert_dyn"].to_list())

@@ -61,7 +61,7 @@ class RaceTask:
         must_run = self.wanted.names_a_pair
         static_ert = float(ert_curves(self.baseline).ert[0, -1])
         # Enough runs to expect two successes, or the first round would choose by luck.
-        first_runs = math.ceil(2 * len(self.baseline) / max(np.count_nonzero(self.baseline.hits[:, -1]), 1))
+        first_runs = math.ceil(2 * len(self.baseline) / max(int(np.count_nonzero(self.baseline.hits[:, -1])), 1))
         race = _Race(self.cell, math.inf if must_run else static_ert, max(first_runs, 3), self.training_runs)
 
         winner = race.halve(field, affordable * 2 // 3)
