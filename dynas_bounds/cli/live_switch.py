@@ -141,3 +141,4 @@ def switch(
     emit(table, format, out)
     for sentence in scoring.verdicts(table):
         note(sentence)
+    note("`dynas-bounds report` shows this for each dimension that it has runs in; `live record` adds those.")

@@ -7,11 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from dynas_bounds.formats import readable
 from dynas_bounds.live.results import load_results
 from dynas_bounds.live.switching.scoring import tally, trigger_label
 from dynas_bounds.reports.parts import Chart, Section, Spec, Table
-from dynas_bounds.reports.style import MUTED, PALETTE, plain
+from dynas_bounds.reports.style import MUTED, PALETTE, cell_title, plain, pretty
 
 _MARKS = {
     "target": {"color": PALETTE[0], "symbol": "circle"},
@@ -23,9 +22,9 @@ _GUIDE = {"color": MUTED, "width": 1, "dash": "dot"}
 
 
 def _hover(row: dict[str, Any]) -> str:
-    number = {name: readable(value) for name, value in row.items() if isinstance(value, float)}
+    number = {name: pretty(value) for name, value in row.items() if isinstance(value, float)}
     return (
-        f"f{row['function']} in {row['dim']}-D<br>"
+        f"{cell_title(row['function'], row['dim'])}<br>"
         f"{plain(row['a1'])} → {plain(row['a2'])} at {number['split']}<br>"
         f"predicted {number['predicted']}, achieved {number['achieved']}<br>"
         f"static {plain(row['static_solver'])}: {number['static']}<br>"
@@ -72,8 +71,8 @@ def predicted_against_achieved(table: pl.DataFrame) -> Chart:
     diagonal = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": _GUIDE, "hoverinfo": "skip"}
     return Chart(
         "Predicted against achieved",
-        "Each mark is a cell's switch. Above the dotted line, switching cost more than the records predict. "
-        f"Below it, the hand-over gave A2 a better start than A2 finds alone.{hidden}",
+        "Each mark is a cell's switch. Above the dotted line, the real switch was slower than the records predict. "
+        f"Both axes carry sampling noise, most of all where few runs succeed.{hidden}",
         [{**diagonal, "name": "as predicted"}, *traces],
         {
             "height": 480,
