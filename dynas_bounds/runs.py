@@ -16,6 +16,7 @@ Bools = NDArray[np.bool_]
 TARGETS: Floats = np.array([10 ** ((10 - i) / 5) for i in range(51)])
 """The 51 precisions from 1e2 down to 1e-8, five a decade."""
 
+LEVELS = len(TARGETS) + 1
 SNAP_TOLERANCE = 1e-5
 
 
@@ -51,6 +52,14 @@ def targets_reached(precision: ArrayLike) -> Ints:
     return len(TARGETS) - np.searchsorted(TARGETS[::-1], np.asarray(precision, dtype=float))
 
 
+def best_levels(run: Ints, precision: Floats) -> Ints:
+    """For rows that come run by run: the targets reached so far, plus `LEVELS` for each run before.
+
+    Each run's levels lie above those of the run before, so one running maximum serves all.
+    """
+    return np.maximum.accumulate(run * LEVELS + targets_reached(precision))
+
+
 def first_hits(run: Ints, evaluations: Ints, precision: Floats, runs: int) -> Ints:
     """For each run and target, the evaluation count of the first row at or below it; 0 for none.
 
@@ -59,11 +68,8 @@ def first_hits(run: Ints, evaluations: Ints, precision: Floats, runs: int) -> In
     >>> first_hits(np.array([0, 0, 0]), np.array([1, 7, 9]), np.array([90.0, 30.0, 50.0]), 1)[0, :4].tolist()
     [1, 7, 7, 0]
     """
-    stride = len(TARGETS) + 1
-    # One running maximum serves all runs, because each run's levels lie above those of the run before.
-    level = np.maximum.accumulate(run * stride + targets_reached(precision))
-    wanted = np.arange(runs)[:, None] * stride + np.arange(1, stride)
-    row = np.searchsorted(level, wanted)
+    wanted = np.arange(runs)[:, None] * LEVELS + np.arange(1, LEVELS)
+    row = np.searchsorted(best_levels(run, precision), wanted)
     own_row = np.append(run, -1)[row] == np.arange(runs)[:, None]
     return np.where(own_row, np.append(evaluations, 0)[row], 0)
 

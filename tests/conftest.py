@@ -13,9 +13,7 @@ settings.load_profile("seeded")
 def shared():
     data = Path(__file__).parents[2] / "shared" / "data"
     if not data.is_dir():
-        (pytest.fail if os.environ.get("DYNAS_BOUNDS_FULL_TESTS") else pytest.skip)(
-            "needs the real data sets in ../shared/data"
-        )
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the real data sets in ../shared/data")
     return data
 
 

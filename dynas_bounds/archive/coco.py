@@ -52,7 +52,8 @@ def _precision(text: str) -> float | None:
 
 def _lines(name: str, data: bytes) -> Iterator[tuple[int, str]]:
     """The numbered lines that are no comments. A header glued to the line before becomes its own."""
-    limits.RUNS.check(data.count(b"\n") // 3, name)
+    limits.INDEX.check(len(data), name)
+    limits.RUNS.check(max(data.count(b"\n") // 3, data.count(b",") // 8), name)  # Refuses before the work.
     for number, line in enumerate(data.decode("utf-8-sig", "replace").replace("\0", "").split("\n"), 1):
         limits.LINE.check(len(line), f"A line of {name}")
         line = line.strip()

@@ -55,6 +55,7 @@ def read_index(name: str, data: bytes) -> list[Listing]:
     """The scenarios of a JSON index; none for other JSON files, which often lie beside the data."""
     if b'"function_id"' not in data[:2000] and not posixpath.basename(name).startswith("IOHprofiler"):
         return []
+    limits.INDEX.check(len(data), name)
     # ioh writes C's inf and nan, and a Windows path with single backslashes.
     text = data.decode("utf-8-sig", "replace").replace("\\IOH", "/IOH").rstrip("\0")
     if "nan" in text or "inf," in text or "inf]" in text:

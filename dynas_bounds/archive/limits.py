@@ -20,6 +20,7 @@ class Limit:
 
 UNPACKED = Limit(8192, "MiB unpacked for one data set", MIB)
 MEMBER = Limit(256, "MiB for one file of a data set", MIB)
+INDEX = Limit(32, "MiB for one index file", MIB)
 INDEXES = Limit(256, "MiB of index files in one data set", MIB)
 MEMBERS = Limit(200_000, "files and folders in one data set")
 RUNS = Limit(500_000, "runs in one data set")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.archive import limits
-from dynas_bounds.runs import Bools, Floats, Ints, Problem, first_hits, targets_reached
+from dynas_bounds.runs import Bools, Floats, Ints, Problem, best_levels, first_hits
 
 BATCH_BYTES = 8 * limits.MIB
 
@@ -35,15 +35,17 @@ def run_spans(data: bytes, heading: bytes) -> list[tuple[int, int]]:
     # Where headings name their columns, a line that does not is a mere comment.
     named = find(b"eval") >= 0
     starts, ends = ([0] if _STARTS_WITH_ROW.match(data) else []), []
-    while position >= 0:
+    for _ in range(limits.RUNS.most + 1):
+        if position < 0:
+            break
         line_end = find(b"\n", position) + 1 or size
         if not named or find(b"eval", position, line_end) >= 0:
             if starts:
                 ends.append(position)
             starts.append(line_end)
-            if len(starts) > limits.RUNS.most:
-                limits.RUNS.check(len(starts), "It")
         position = find(heading, line_end)
+    else:
+        limits.RUNS.check(limits.RUNS.most + 1, "The number of headings")
     return list(zip(starts, [*ends, size], strict=False))
 
 
@@ -192,9 +194,7 @@ class Logs:
 
     def _keep(self, run: Ints, evaluations: Ints, precision: Floats) -> None:
         precision[precision == -np.inf] = np.nan
-        level = targets_reached(precision)
-        last_of_run = np.diff(run, append=-1) != 0
-        keep = (np.diff(level, prepend=-1) != 0) | last_of_run | np.roll(last_of_run, 1)
+        keep = (np.diff(best_levels(run, precision), prepend=-1) != 0) | (np.diff(run, append=-1) != 0)
         self._kept.append((run[keep], evaluations[keep], precision[keep]))
 
     def finish(self) -> tuple[Ints, Ints]:

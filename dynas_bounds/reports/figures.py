@@ -11,6 +11,7 @@ from dynas_bounds.bounds.robustness import SPLITS
 from dynas_bounds.bounds.shapley import SAMPLES
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise, overview
+from dynas_bounds.reports.page import live_sections
 from dynas_bounds.reports.parts import Chart
 from dynas_bounds.reports.style import THEME, plain
 from dynas_bounds.study import Study
@@ -110,3 +111,9 @@ def portfolio_curve(study: Study, *, dim: int | None = None) -> go.Figure:
 def focus_heatmap(study: Study, *, dim: int | None = None) -> go.Figure:
     """Where the study's focus algorithm improves the bounds of the others."""
     return to_figure(contribution.focus(Analysis(_in(study, dim))))
+
+
+def live_figures(study: Study) -> dict[str, go.Figure]:
+    """Every figure of the live results that the store holds for the study's dimensions, by its title."""
+    parts = (part for section in live_sections(study) for part in section.parts)
+    return {part.title: to_figure(part) for part in parts if isinstance(part, Chart)}

@@ -31,8 +31,8 @@ def _overview(study: Study) -> Section:
     return Section("overview", "All dimensions", charts)
 
 
-def _live(study: Study) -> list[Section]:
-    """The results of real runs that the store holds for these dimensions."""
+def live_sections(study: Study) -> list[Section]:
+    """The results of real runs that the store holds for the study's dimensions."""
     if study.store is None:
         return []
     found = [module.section(study.store.home, study.dims) for module in (live_switch, live_select, live_compare)]
@@ -68,7 +68,7 @@ def write_report(
     sections.append(_overview(study))
     for each, table in zip(details, bounds, strict=True):
         sections += detail_sections(each, table, paper_only=paper_only)
-    sections += [*_live(study), appendix.left_out(study), appendix.sources(study)]
+    sections += [*live_sections(study), appendix.left_out(study), appendix.sources(study)]
     keywords = ", ".join(f"{name}={value}" for name, value in (options | {"paper_only": paper_only}).items())
     page = render(
         study=study,

@@ -134,11 +134,12 @@ def stream_pairs(study: Study) -> Iterator[pl.DataFrame]:
         yield no_rows(columns)
     for cell in solved_cells(study):
         ert, names = cell.usable, pl.Series(cell.names)
-        starters, finishers = np.flatnonzero(np.isfinite(ert).any(1)), np.flatnonzero(cell.admissible)
+        starters: Ints = np.flatnonzero(np.isfinite(ert).any(1))
+        finishers: Ints = np.flatnonzero(cell.admissible)
         tail = remaining(ert[finishers])
         step = max(1, _PAIRS_AT_ONCE // len(finishers))
         for start in range(0, len(starters), step):
-            block: Ints = starters[start : start + step]
+            block = starters[start : start + step]
             split, cost = (values.ravel() for values in best_pairs(ert[block], tail))
             a1, a2 = block.repeat(len(finishers)), np.tile(finishers, len(block))
             values = {

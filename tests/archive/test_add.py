@@ -1,3 +1,4 @@
+import gzip
 import io
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 import dynas_bounds as db
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import read
+from dynas_bounds.archive.logs import COCO, Logs
 from tests.samples import DAT, ERT, INFO, RUNS, coco_files, read_one, tgz, write
 
 
@@ -103,8 +105,6 @@ def test_a_broken_archive_is_refused_whole(tmp_path, damage):
 
 
 def test_a_broken_header_is_not_taken_for_the_end(tmp_path):
-    import gzip
-
     data = gzip.decompress(tgz(coco_files(folder="a/") | coco_files(folder="b/")))
     with pytest.raises(db.DynasError, match="header is broken"):
         read(write(tmp_path, {"set.tar": data.replace(b"b/" + INFO.encode(), b"c/" + INFO.encode())}) / "set.tar")
@@ -112,7 +112,7 @@ def test_a_broken_header_is_not_taken_for_the_end(tmp_path):
 
 @pytest.mark.parametrize(
     ("limit", "most"),
-    [("UNPACKED", 500), ("MEMBER", 500), ("MEMBERS", 2), ("RUNS", 2), ("LINE", 40), ("INDEXES", 40)],
+    [("UNPACKED", 500), ("MEMBER", 500), ("MEMBERS", 2), ("RUNS", 2), ("LINE", 40), ("INDEXES", 40), ("INDEX", 40)],
 )
 @pytest.mark.parametrize("kind", ["tgz", "zip"])
 def test_each_limit_refuses(tmp_path, monkeypatch, limit, most, kind):
@@ -125,6 +125,20 @@ def test_each_limit_refuses(tmp_path, monkeypatch, limit, most, kind):
     monkeypatch.setattr(limits, limit, limits.Limit(most, "things"))
     with pytest.raises(db.DynasError, match=f"past the limit of {most} things"):
         read(path)
+
+
+def test_rows_that_go_up_and_down_take_no_memory():
+    logs = Logs(COCO)
+    logs.add("a.dat", b"1 1 1\n2 9 9\n" * 50_000)
+    assert logs.finish()[1].tolist() == [2]
+    assert sum(len(run) for run, _, _ in logs._kept) == 2
+
+
+@pytest.mark.parametrize("filler", [b"% comment\n", b"\n", b"1x\n"])
+def test_endless_filler_is_refused(tmp_path, filler):
+    files = coco_files()
+    with pytest.raises(db.DynasError, match="past the limit"):
+        read(write(tmp_path / "set", files | {DAT: files[DAT] + filler * 600_000}))
 
 
 def many_sets(tmp_path, count):

@@ -12,7 +12,7 @@ STUDY = db.Study.of({name: random_runs(seed) for seed, name in enumerate("abcdef
 FIGURES = {
     name: function
     for name, function in inspect.getmembers(figures, inspect.isfunction)
-    if name[0] != "_" and "study" in inspect.signature(function).parameters
+    if inspect.signature(function).return_annotation is go.Figure and name != "to_figure"
 }
 
 

@@ -28,9 +28,7 @@ NAMES = [
 def browser():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:
-        (pytest.fail if os.environ.get("DYNAS_BOUNDS_FULL_TESTS") else pytest.skip)(
-            "needs Chromium on PATH or in $CHROMIUM"
-        )
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH or in $CHROMIUM")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
