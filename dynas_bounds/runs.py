@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dynas_bounds.errors import UsageError
+from dynas_bounds.wording import printable
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -146,4 +147,4 @@ class Problem:
     dim: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.reason}"
+        return printable(f"{self.file}{f', line {self.line}' if self.line else ''}: {self.reason}")

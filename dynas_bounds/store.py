@@ -245,7 +245,8 @@ class Store:
         stored = self.get(algorithm.name, algorithm.source)
         if stored is None:
             return "added"
-        return "unchanged" if _cell_frame(stored).equals(_cell_frame(algorithm)) else "replaced"
+        redated = algorithm.source == "own" and algorithm.year not in (None, stored.year)
+        return "replaced" if redated or not _cell_frame(stored).equals(_cell_frame(algorithm)) else "unchanged"
 
     def delete(self, paths: Sequence[Path]) -> None:
         with self._writing():

@@ -109,6 +109,7 @@ def one_case(seed, folder):
             path = write(folder / "set", files | {name: mutated(files[name], chance)})
             Store(folder / "store").put_all(read(path if kind == "folder" else path / name))
             study = db.load(folder / "store", min_runs=1)
+            assert db.tables.excluded(study)["reason"].null_count() == 0
             assert (db.tables.ert(study)["ert"] >= 1).all()
             assert (db.tables.bounds(study)["ert_dyn"].drop_nulls() >= 1).all()
         return True

@@ -4,6 +4,7 @@ import io
 import os
 import posixpath
 import tarfile
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,19 +14,20 @@ from lzma import LZMAError
 from pathlib import Path
 from typing import BinaryIO
 
-from isal import igzip, igzip_lib
+from isal import igzip, isal_zlib
 
 from dynas_bounds.archive import limits
 from dynas_bounds.errors import DynasError
+from dynas_bounds.wording import printable
 
 ARCHIVE_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".zip")
 GZIP_MAGIC = b"\x1f\x8b"
 # zipfile raises RuntimeError for a password, NotImplementedError for a method that it lacks.
-UNPACK_ERRORS: tuple[type[Exception], ...] = (
+UNPACK_ERRORS: tuple[type[Exception], ...] = (  # type: ignore[assignment]  # isal's stub declares an instance.
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
-    igzip_lib.IsalError,
+    isal_zlib.error,
     LZMAError,
     EOFError,
     OSError,
@@ -40,7 +42,8 @@ Member = tuple[str, int, Callable[[], bytes] | None]
 
 def normal_path(*parts: str) -> str:
     """One spelling of a path within a data set, whichever system wrote it."""
-    return posixpath.normpath(posixpath.join(*parts).replace("\\", "/"))
+    path = posixpath.normpath(posixpath.join(*parts).replace("\\", "/"))
+    return path if path.isascii() else unicodedata.normalize("NFC", printable(path))
 
 
 def _hidden(name: str) -> bool:

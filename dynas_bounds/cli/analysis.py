@@ -31,6 +31,8 @@ Kind = Literal[
     "excluded",
 ]
 
+_AT_A_GLANCE = ["function", "dim", "speedup", "vbs_static", "ert_static", "a1", "split", "a2", "ert_dyn", "flags"]
+
 
 def _tuning(text: str, metavar: str = "N", *names: str) -> object:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Beyond the paper")
@@ -70,7 +72,10 @@ def table(
     }
     compute = getattr(tables, f"stream_{kind}", None) or getattr(tables, kind)
     result = compute(study, **options.get(kind, {}))
-    emit(result, format, out)
+    glance = kind == "bounds" and format is None and out is None and sys.stdout.isatty()
+    emit(result.select(_AT_A_GLANCE) if glance else result, format, out)
+    if glance:
+        note("--format text shows all columns.")
     if kind in ("robustness", "switches") and (text := without_runs_note(study)):
         note(text)
     elif kind == "runs" and len(study.run_readers) < len(study.names):

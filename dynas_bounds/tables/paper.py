@@ -140,7 +140,7 @@ def stream_pairs(study: Study) -> Iterator[pl.DataFrame]:
         step = max(1, _PAIRS_AT_ONCE // len(finishers))
         for start in range(0, len(starters), step):
             block = starters[start : start + step]
-            split, cost = (values.ravel() for values in best_pairs(ert[block], tail))
+            split, cost = (values.ravel() for values in best_pairs(ert.take(block, 0), tail))
             a1, a2 = block.repeat(len(finishers)), np.tile(finishers, len(block))
             values = {
                 "function": cell.function,

@@ -141,6 +141,11 @@ def test_endless_filler_is_refused(tmp_path, filler):
         read(write(tmp_path / "set", files | {DAT: files[DAT] + filler * 600_000}))
 
 
+def test_a_file_name_that_is_no_text_can_be_reported(tmp_path):
+    db.add(write(tmp_path, {"set.tgz": tgz(coco_files() | {"caf\udce9\x1b.dat": b"1 1 1\n"})}) / "set.tgz")
+    assert db.tables.excluded(db.load())["reason"][0].startswith("caf\ufffd\ufffd.dat")
+
+
 def many_sets(tmp_path, count):
     return [write(tmp_path, {f"s{i}.tgz": tgz(coco_files(RUNS * (i + 1)))}) / f"s{i}.tgz" for i in range(count)]
 

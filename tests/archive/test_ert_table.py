@@ -104,3 +104,12 @@ def test_a_table_switches_only_at_the_targets_that_it_lists(tmp_path):
     assert db.tables.robustness(study).select("held_out", "with_runs").row(0) == (None, 0)
     assert db.tables.runs(study).is_empty()
     assert "gives no successes" in db.tables.excluded(db.load(min_successes=2))["reason"][0]
+
+
+def test_a_new_year_is_not_dropped_as_unchanged(tmp_path):
+    db.add(saved(tmp_path, CLEAN))
+    dated = saved(tmp_path, CLEAN.replace("runs", "runs,year").replace("15\n", "15,2020\n"))
+    with pytest.raises(db.DynasError, match="--replace"):
+        db.add(dated)
+    db.add(dated, replace=True)
+    assert db.list_algorithms()["year"].to_list() == [2020]

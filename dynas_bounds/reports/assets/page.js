@@ -46,7 +46,7 @@ async function showFunction(explorer, number, remark = "") {
   if (explorer.dataset.shown != number) return; // Another click came in the meantime.
   const algorithms = view.terms.algorithms.length;
   whole.parentElement.hidden = algorithms <= view.terms.useful;
-  whole.nextElementSibling.textContent = `all ${algorithms}`;
+  whole.nextElementSibling.textContent = view.terms.choice;
   explorer.querySelector(".pairs").hidden = algorithms < 2;
   explorer.querySelector(".pairs").classList.toggle("whole", whole.checked && algorithms > view.terms.useful);
   for (const [kind, chart] of [["curves", view.curves], ["pairs", pairs]]) {

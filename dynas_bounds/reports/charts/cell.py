@@ -35,6 +35,7 @@ from dynas_bounds.tables.frames import frame
 
 USEFUL = 16
 CURVES = 7
+MOST_ON_A_PAGE = 500  # A browser cannot draw many more pairs, and `table pairs` has them all.
 
 
 def by_usefulness(cell: Cell) -> Ints:
@@ -89,7 +90,8 @@ def pairs(cell: Cell, *, top: int | None = USEFUL) -> Chart:
 
 def pair_terms(cell: Cell) -> Spec:
     """Both terms of T for the page to add, as gzipped doubles: all pairs would be quadratic in size."""
-    order = by_usefulness(cell)
+    usable = by_usefulness(cell)
+    order = usable[:MOST_ON_A_PAGE]
     head = cell.usable[order]
     listed = np.flatnonzero(np.isfinite(head).any(0))
     terms = np.stack([head, remaining(head)])[..., listed].astype("<f8")
@@ -99,6 +101,7 @@ def pair_terms(cell: Cell) -> Spec:
         "terms": base64.b64encode(igzip.compress(terms.tobytes(), mtime=0)).decode(),
         "static": head[:, -1].min(),
         "useful": USEFUL,
+        "choice": f"all {len(order)}" if len(order) == len(usable) else f"{len(order)} of {len(usable)}",
         "tie": TIE,
     }
 
