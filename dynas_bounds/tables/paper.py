@@ -18,7 +18,7 @@ from dynas_bounds.bounds.switching import (
     role_costs,
     vbs_dyn,
 )
-from dynas_bounds.runs import TARGETS, Floats, Ints
+from dynas_bounds.runs import TARGETS, Floats
 from dynas_bounds.study import Study
 from dynas_bounds.tables.frames import frame, no_rows, solved_cells
 
@@ -134,13 +134,14 @@ def stream_pairs(study: Study) -> Iterator[pl.DataFrame]:
         yield no_rows(columns)
     for cell in solved_cells(study):
         ert, names = cell.usable, pl.Series(cell.names)
-        starters: Ints = np.flatnonzero(np.isfinite(ert).any(1))
-        finishers: Ints = np.flatnonzero(cell.admissible)
+        starters = np.flatnonzero(np.isfinite(ert).any(1))
+        finishers = np.flatnonzero(cell.admissible)
         tail = remaining(ert[finishers])
         step = max(1, _PAIRS_AT_ONCE // len(finishers))
         for start in range(0, len(starters), step):
             block = starters[start : start + step]
-            split, cost = (values.ravel() for values in best_pairs(ert.take(block, 0), tail))
+            split, cost = best_pairs(ert[block], tail)
+            split, cost = split.ravel(), cost.ravel()
             a1, a2 = block.repeat(len(finishers)), np.tile(finishers, len(block))
             values = {
                 "function": cell.function,

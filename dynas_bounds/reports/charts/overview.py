@@ -9,7 +9,7 @@ from dynas_bounds.bounds.flags import FLAG_WORDS
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts.heatmap import GAIN, Scale, Tile, by_function, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
-from dynas_bounds.reports.style import GAINS, LOSSES, cell_title, figure_text, link, plain, pretty
+from dynas_bounds.reports.style import GAINS, cell_title, figure_text, link, plain, pretty
 from dynas_bounds.tables.sentences import sbs_names
 from dynas_bounds.wording import count
 
@@ -61,7 +61,7 @@ def sbs_ratio(analysis: Analysis) -> Chart:
             return f"{plain(row['sbs'] or 'No SBS')}: {row['status']}"
         return f"{plain(row['sbs'])}: ERT {pretty(row['ert_sbs'])}, {pretty(row['ratio'])} times the best"
 
-    scale = Scale(LOSSES, 1, 1000, [1, 10, 100, 1000], "SBS / VBS_static")
+    scale = Scale(GAINS, 1, 1000, [1, 10, 100, 1000], "SBS / VBS_static")
     traces, layout = _grid(analysis, analysis.sbs, "ratio", scale, describe)
     names = sbs_names(analysis.sbs)
     return Chart(
