@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -65,7 +66,7 @@ def _folder(batch: _Batch) -> str:
 def _by_subfolder(batches: Sequence[_Batch]) -> dict[str, list[_Batch]]:
     """Split at the highest level of folders that sets the experiments apart, so that batches stay pooled."""
     paths = {batch.folder: batch.folder.split("/") for batch in batches}
-    shared = len(posixpath.commonprefix(list(paths.values())))
+    shared = sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*paths.values(), strict=False)))
     for depth in range(shared + 1, max(map(len, paths.values())) + 1):
         labels = {folder: "-".join(parts[shared:depth]) for folder, parts in paths.items()}
         groups = _by(batches, lambda batch: labels[batch.folder])  # noqa: B023

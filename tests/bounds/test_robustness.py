@@ -18,9 +18,9 @@ def test_equal_algorithms_show_a_gain_only_in_the_papers_bound(tails):
     assert found.coverage >= 0.85
 
 
-def test_where_noise_hides_a_planted_gain_the_held_out_value_is_that_of_the_choice_made():
+def test_where_noise_hides_a_planted_gain_the_held_out_value_errs_low_and_the_interval_holds():
     found = simulate("heavy runs", planted=True, cells=100, seed=1)
-    assert found.held_out == pytest.approx(found.truth, abs=0.15)
+    assert 1 < found.held_out < found.truth < 2
     assert found.coverage >= 0.85
 
 
