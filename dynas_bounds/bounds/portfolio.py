@@ -77,13 +77,17 @@ def best_portfolios(game: Game, size: int, *, exact_players: int = EXACT_PLAYERS
 
 
 class SingleTriple(NamedTuple):
-    """One (A1, A2, τ) for all functions, how many it solves, and its mean of best T / own T."""
+    """One (A1, A2, τ) for all functions, how many it solves, and its mean of best T / own T.
+
+    `value_alone` is that mean for the best algorithm without a switch.
+    """
 
     a1: int
     a2: int
     split: int
     solved: int
     value: float
+    value_alone: float
 
 
 def best_single_triple(game: Game) -> SingleTriple:
@@ -112,4 +116,5 @@ def best_single_triple(game: Game) -> SingleTriple:
                 best, record = (int(starters[scores.argmax()]), int(finisher), target), float(scores.max())
     cost = game.head[:, best[0], best[2]] + game.tail[:, best[1], best[2]]
     split = NO_SWITCH if best[2] == NO_SWITCH else int(game.targets[best[2]])
-    return SingleTriple(best[0], best[1], split, int(np.isfinite(cost).sum()), float((game.best / cost).mean()))
+    values = (float((game.best / each).mean()) for each in (cost, game.static[:, alone.argmax()]))
+    return SingleTriple(best[0], best[1], split, int(np.isfinite(cost).sum()), *values)

@@ -73,11 +73,11 @@ def triple(study: Study) -> pl.DataFrame:
     """The best single (A1, A2, τ) over all functions of a dimension: the dynamic counterpart of the SBS.
 
     It solves the most of the `cells` and, among such, has the highest `value`: the mean of T(VBS_dyn) over its
-    own T. `value_alone` is the highest value of a single algorithm.
+    own T. `value_alone` is that of the algorithm which wins by the same rule without a switch.
     """
     rows = []
     for dim, game in _games(study):
-        a1, a2, split, solved, value = best_single_triple(game)
+        a1, a2, split, solved, value, value_alone = best_single_triple(game)
         rows.append(
             {
                 "dim": dim,
@@ -87,7 +87,7 @@ def triple(study: Study) -> pl.DataFrame:
                 "solved": solved,
                 "cells": len(game.best),
                 "value": value,
-                "value_alone": (game.best[:, None] / game.static).mean(0).max(),
+                "value_alone": value_alone,
             }
         )
     return frame(rows, "dim a1 a2 split solved cells value value_alone")

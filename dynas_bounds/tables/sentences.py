@@ -39,5 +39,5 @@ def best_triple(row: Mapping[str, Any]) -> str:
         return f"No one switch that solves as many functions beats {row['a1']} alone. {solves}."
     return (
         f"The best single switch for all functions is {row['a1']} to {readable(row['split'])}, then {row['a2']}. "
-        f"{solves}, where the best of one algorithm is {row['value_alone']:.2f}."
+        f"{solves}, against {row['value_alone']:.2f} without a switch."
     )
