@@ -35,7 +35,7 @@ def ours(objective, start, rng):
 
 
 def pycma(objective, start, rng):
-    """IPOP restarts from random points, with σ0 = 2, as pycma's authors run it on BBOB."""
+    """IPOP restarts from random points, with σ0 = 2."""
     options = {"bounds": [-5, 5], "seed": int(rng.integers(1, 2**31)), "verbose": -9, "verb_log": 0}
     cma.fmin2(objective, lambda: rng.uniform(-4, 4, objective.dim), 2, options, restarts=20)
 

@@ -3,7 +3,7 @@
     python benchmarks/selector.py
 
 The experiment is `live select --portfolio paper --validation instance` in 5-D, from nothing, in one process:
-its runs, both sets of features, the default selector, and storing the results. It exits with 1 past a limit.
+its runs, the default selector with its features, and storing the results. It exits with 1 past a limit.
 """
 
 import sys
@@ -46,9 +46,7 @@ def bare_evaluations(count):
 
 
 def milliseconds_a_trajectory(features):
-    objectives = [
-        bbob_objective(function, DIM, 1, budget=1000, stop_at_target=False) for function in FUNCTIONS
-    ]
+    objectives = [bbob_objective(function, DIM, 1, budget=1000, stop_at_target=False) for function in FUNCTIONS]
     prefixes = [run_prefix(objective, generator(0)) for objective in objectives] * 10
     return 1000 * np.mean([seconds(features, prefix.points, prefix.values) for prefix in prefixes])
 

@@ -32,15 +32,11 @@ def select(
     ] = None,
     validations: Annotated[
         list[str] | None,
-        typer.Option(
-            "--validation", metavar="GROUP", help="Leave out one instance or function. Default: both."
-        ),
+        typer.Option("--validation", metavar="GROUP", help="Leave out one instance or function. Default: both."),
     ] = None,
     portfolios: Annotated[
         list[str] | None,
-        typer.Option(
-            "--portfolio", metavar="NAME", help="paper, no-bfgs or improved; repeat for more. Default: all."
-        ),
+        typer.Option("--portfolio", metavar="NAME", help="paper, no-bfgs or improved; repeat for more. Default: all."),
     ] = None,
     budgets: Annotated[
         list[int] | None,
@@ -53,9 +49,7 @@ def select(
     instances: Annotated[
         int | None, typer.Option("--instances", metavar="N", help="Use the first N instances. Default: 5.")
     ] = None,
-    runs: Annotated[
-        int | None, typer.Option("--runs", metavar="N", help="Runs an instance. Default: 10.")
-    ] = None,
+    runs: Annotated[int | None, typer.Option("--runs", metavar="N", help="Runs an instance. Default: 10.")] = None,
     grid_search: Annotated[
         bool | None,
         typer.Option(
@@ -94,9 +88,7 @@ def compare(
     file: File = None,
     dims: Dims = None,
     functions: Functions = None,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Three solvers and a few short runs: about a minute.")
-    ] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Three solvers and a few short runs: about a minute.")] = False,
     trigger: Annotated[
         str | None,
         typer.Option(

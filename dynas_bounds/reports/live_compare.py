@@ -31,9 +31,7 @@ def _present(table: pl.DataFrame) -> list[str]:
 def achieved_against_bounds(table: pl.DataFrame) -> Chart:
     """Every ERT of one dimension of a `compare` table. Infinite ones stand in a row above the rest."""
     finite = [ert for column in _MARKS for ert in table[column].drop_nulls() if ert < math.inf]
-    decades = range(
-        math.floor(math.log10(min(finite, default=1))), math.ceil(math.log10(max(finite, default=10))) + 1
-    )
+    decades = range(math.floor(math.log10(min(finite, default=1))), math.ceil(math.log10(max(finite, default=10))) + 1)
     unsolved = 10 ** (decades[-1] + 0.5)
     traces: list[Spec] = []
     for column in _present(table):
@@ -47,9 +45,7 @@ def achieved_against_bounds(table: pl.DataFrame) -> Chart:
                 "x": [function + shift for function, _ in rows],
                 "y": [min(ert, unsolved) for _, ert in rows],
                 "marker": {"color": colour, "symbol": symbol, "size": 7},
-                "text": [
-                    f"{name} on f{function}: {ert:,.0f}".replace("inf", "unsolved") for function, ert in rows
-                ],
+                "text": [f"{name} on f{function}: {ert:,.0f}".replace("inf", "unsolved") for function, ert in rows],
                 "hoverinfo": "text",
             }
         )

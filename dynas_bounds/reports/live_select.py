@@ -182,9 +182,7 @@ def best_and_selected(part: Selection) -> Chart:
 def confusion_matrix(part: Selection) -> Chart | None:
     """The paper's Table IV, at the largest budget. None without a learnt selector."""
     budget = part.choices["budget"].max()
-    tables = {
-        label.capitalize(): rows for label, rows in _by_selector(part.confusion().filter(budget=budget))
-    }
+    tables = {label.capitalize(): rows for label, rows in _by_selector(part.confusion().filter(budget=budget))}
     if not tables:
         return None
     if _is_like_the_paper(part) and (part.outcomes["portfolio"][0], budget) == (
@@ -261,9 +259,7 @@ def _fit_tables(selection: Selection) -> Iterator[Table]:
         sources = [ours]
         caption = f"Mean over our {len(rows)} models: {ours.select(pl.mean('r2')).item():.2f}."
         if portfolio == "paper" and _is_like_the_paper(selection):
-            theirs = published.fits().filter(
-                pl.col("budget").is_in(rows["budget"].to_list()), selector=selector
-            )
+            theirs = published.fits().filter(pl.col("budget").is_in(rows["budget"].to_list()), selector=selector)
             sources.append(theirs.with_columns(source=pl.lit("published")).select(ours.columns))
             caption += f" Published: {theirs.select(pl.mean('r2')).item():.2f}." if len(theirs) else ""
         wide = pl.concat(sources).with_columns(pl.col("r2").round(2)).pivot("budget", values="r2")
@@ -283,9 +279,7 @@ def beside_the_paper(selection: Selection) -> pl.DataFrame:
         losses = _loss_statistics(part)
         figures = {
             "best": part.best_counts().select("budget", of="solver", ours="count"),
-            "selected": part.selected_counts()
-            .filter(selector="paper")
-            .select("budget", of="solver", ours="count"),
+            "selected": part.selected_counts().filter(selector="paper").select("budget", of="solver", ours="count"),
             "mean loss": losses.select("budget", "of", ours="mean"),
             "upper quartile of loss": losses.select("budget", "of", ours="q3"),
         }
@@ -316,11 +310,7 @@ def _summaries(selection: Selection) -> Iterator[Table]:
 def _parts(selection: Selection) -> Iterator[Chart | Table | None]:
     yield from _summaries(selection)
     by_instance = selection._replace(choices=selection.choices.filter(validation="instance"))
-    if (
-        _is_like_the_paper(selection)
-        and len(by_instance.choices)
-        and len(table := beside_the_paper(by_instance))
-    ):
+    if _is_like_the_paper(selection) and len(by_instance.choices) and len(table := beside_the_paper(by_instance)):
         caption = "The figures that its text gives, and ours. “Best” and “selected” count runs."
         yield Table("Beside the paper", caption, table)
     yield from _fit_tables(selection)

@@ -100,9 +100,7 @@ def compare(
 
 def _bounds(study: Study) -> pl.DataFrame:
     single = tables.sbs(study).select(*CELL, "sbs", "ert_sbs")
-    best = tables.bounds(study).select(
-        *CELL, "vbs_static", pl.col("ert_static", "ert_dyn").fill_null(math.inf)
-    )
+    best = tables.bounds(study).select(*CELL, "vbs_static", pl.col("ert_static", "ert_dyn").fill_null(math.inf))
     return best.join(single, on=CELL, how="left")
 
 

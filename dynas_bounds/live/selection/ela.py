@@ -1,5 +1,7 @@
 """The 38 landscape features that the selector paper uses, to the definitions of pflacco 1.2.2's defaults."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lstsq
@@ -102,9 +104,15 @@ def _peaks(y: Floats, bandwidth: float) -> float:
     return sum(a < b and density[a:b].mean() + grid[b] - grid[a] > 0.1 for a, b in edges)
 
 
+@cache
+def column_pairs(columns: int, *, squares: bool) -> tuple[Ints, Ints]:
+    first, second = np.triu_indices(columns, 0 if squares else 1)
+    return first, second
+
+
 def with_products(columns: Floats, *, squares: bool = False) -> Floats:
     """The columns, followed by the product of each pair."""
-    first, second = np.triu_indices(columns.shape[1], 0 if squares else 1)
+    first, second = column_pairs(columns.shape[1], squares=squares)
     return np.hstack([columns, columns[:, first] * columns[:, second]])
 
 

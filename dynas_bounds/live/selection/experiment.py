@@ -17,7 +17,7 @@ from dynas_bounds.live.selection.features import INVARIANT_NAMES
 from dynas_bounds.live.selection.models import PAPER_GRID, Forests, Model, Trees
 from dynas_bounds.live.selection.plans import PLANS
 from dynas_bounds.live.selection.scoring import TRIAL, Selection, no_fits, save_selection
-from dynas_bounds.live.selection.trials import TrialTask, outcomes_at
+from dynas_bounds.live.selection.trials import LandscapeTask, TrialTask, outcomes_at
 from dynas_bounds.live.selection.validation import held_out_predictions, mean_r2
 from dynas_bounds.runs import Floats
 
@@ -46,10 +46,8 @@ class SelectExperiment(Experiment):
 
     @model_validator(mode="after")
     def _leaves_groups_to_train_on(self) -> Self:
-        if self.grid_search and not any(isinstance(self.model(name), Forests) for name in self.selectors):
-            raise UsageError(
-                "The grid search tunes the selectors paper and paper-actual. Choose one of them."
-            )
+        if self.grid_search and not self.has_forests():
+            raise UsageError("The grid search tunes the selectors paper and paper-actual. Choose one of them.")
         fewest = 3 if self.grid_search else 2
         for validation, groups in (("instance", self.instances), ("function", len(self.functions))):
             if validation in self.validations and groups < fewest:
@@ -71,6 +69,9 @@ class SelectExperiment(Experiment):
             "paper-actual": Forests(self.seed, actual=True, grid=grid),
         }
         return models.get(selector)
+
+    def has_forests(self) -> bool:
+        return any(isinstance(self.model(name), Forests) for name in self.selectors)
 
     def recorded_budgets(self) -> tuple[int, ...]:
         """The budgets, and points between them for the convergence curves."""
@@ -113,11 +114,7 @@ class _Study:
         else:
             description = f"Training {selector} in {dim}-D, one {validation} left out"
             predicted = held_out_predictions(model, self.trials, costs, groups, self.executor, description)
-        if (
-            isinstance(model, Forests)
-            and validation == "instance"
-            and len(groups) > self.experiment.instances
-        ):
+        if isinstance(model, Forests) and validation == "instance" and len(groups) > self.experiment.instances:
             scores = mean_r2(model.response(costs), predicted, groups).ravel()
             source = RUNS_OF[self.portfolios[0]]
             rows = [
@@ -128,9 +125,7 @@ class _Study:
         choices = []
         for portfolio, (column, budget) in product(self.portfolios, enumerate(budgets)):
             members = self.members(portfolio)
-            chosen = (
-                pl.Series(self.solvers).gather(members).gather(predicted[:, members, column].argmin(axis=1))
-            )
+            chosen = pl.Series(self.solvers).gather(members).gather(predicted[:, members, column].argmin(axis=1))
             choices.append(
                 self._rows(portfolio, budget).with_columns(
                     selector=pl.lit(selector), validation=pl.lit(validation), solver=chosen
@@ -156,6 +151,9 @@ def _studies(experiment: SelectExperiment, executor: Executor) -> Iterator[_Stud
                 for function in sorted(experiment.functions)
             ]
             trials = pl.concat(executor.run(tasks, f"Running the portfolio {source} in {dim}-D"))
+            if experiment.has_forests():
+                replays = [LandscapeTask(task.function, dim, *size) for task in tasks]
+                trials = trials.with_columns(pl.concat(executor.run(replays, f"Landscape features in {dim}-D")))
             yield _Study(experiment, executor, trials, [plan.name for plan in plans], portfolios)
 
 

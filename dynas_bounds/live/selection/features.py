@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
 from dynas_bounds.live.handover import BOUND
-from dynas_bounds.live.selection.ela import correlation, finite_sample, with_products
+from dynas_bounds.live.selection.ela import column_pairs, correlation, finite_sample, with_products
 from dynas_bounds.runs import Floats
 
 PERCENTS = (1, 2, 5, 10, 25, 75, 90, 100)
@@ -70,7 +70,7 @@ def trajectory_features(points: ArrayLike, values: ArrayLike) -> dict[str, float
 
 
 def _log(value: ArrayLike, floor: float = 1e-7) -> Floats:
-    logarithm: Floats = np.log10(np.clip(value, floor, 1 / floor))
+    logarithm: Floats = np.log10(np.minimum(np.maximum(value, floor), 1 / floor))
     return logarithm
 
 
@@ -148,7 +148,7 @@ def _quadratic_fit(z: Floats, y: Floats) -> list[float]:
     left_out = misses / (1 - np.einsum("ij,ji->i", design, solution))
 
     hessian = np.zeros((dim, dim))
-    hessian[np.triu_indices(dim)] = coefficients[dim + 1 :, 0]
+    hessian[column_pairs(dim, squares=True)] = coefficients[dim + 1 :, 0]
     hessian += hessian.T
     curvatures, axes = np.linalg.eigh(hessian)
     gradient = axes.T @ coefficients[1 : dim + 1, 0]
@@ -162,9 +162,7 @@ def _quadratic_fit(z: Floats, y: Floats) -> list[float]:
         curvatures[0] / top,
         curvatures.sum() / sizes.sum(),
         (hessian.diagonal() ** 2).sum() / (sizes @ sizes),
-        *_log(
-            [np.linalg.norm(gradient / sizes), gradient @ (gradient / sizes), np.linalg.norm(gradient) / top]
-        ),
+        *_log([np.linalg.norm(gradient / sizes), gradient @ (gradient / sizes), np.linalg.norm(gradient) / top]),
         coefficients[0, 0],
         error_of_root,
         error_of_square,

@@ -54,9 +54,7 @@ def minimize(
     switched_at = problem.evaluations
     if switched_at == budget:
         return problem.result(solver=FIRST_SOLVER, switched_at=None, predicted={})
-    costs = predicted_costs(
-        trajectory_features(prefix.points, prefix.values), problem.dim, budget - switched_at
-    )
+    costs = predicted_costs(trajectory_features(prefix.points, prefix.values), problem.dim, budget - switched_at)
     plan = CANDIDATES[costs.argmin()]
     _continue(problem, plan, prefix, budget - switched_at, rng)
     predicted = {CANDIDATES[i].name: float(costs[i] - costs.min()) for i in np.argsort(costs, kind="stable")}

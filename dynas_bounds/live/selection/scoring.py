@@ -33,9 +33,7 @@ class Selection(NamedTuple):
 
     def chosen(self) -> pl.DataFrame:
         """The choices, each with its precision and loss."""
-        return self.choices.join(
-            self.losses(), on=[*TRIAL, "portfolio", "budget", "solver"], maintain_order="left"
-        )
+        return self.choices.join(self.losses(), on=[*TRIAL, "portfolio", "budget", "solver"], maintain_order="left")
 
     def summary(self) -> pl.DataFrame:
         """Each selector's mean loss, the share of the SBS–VBS gap that it closes, and its mean precision.
@@ -68,11 +66,7 @@ class Selection(NamedTuple):
 
     def best_counts(self) -> pl.DataFrame:
         """In how many trials each solver is best. Ties count for each, so the sum can exceed the trials."""
-        return (
-            self.losses()
-            .group_by(*SETTING, "solver", maintain_order=True)
-            .agg(count=(pl.col("loss") == 0).sum())
-        )
+        return self.losses().group_by(*SETTING, "solver", maintain_order=True).agg(count=(pl.col("loss") == 0).sum())
 
     def selected_counts(self) -> pl.DataFrame:
         """In how many trials each selector chose each solver; no row for never."""
@@ -114,8 +108,7 @@ def load_selections(home: Path | None, dims: Sequence[int]) -> dict[int, Selecti
     for dim, (table, settings) in outcomes.items():
         # A part with other settings is left over from an earlier experiment.
         current = [
-            part[dim].table if dim in part and part[dim].settings == settings else None
-            for part in (choices, fits)
+            part[dim].table if dim in part and part[dim].settings == settings else None for part in (choices, fits)
         ]
         if current[0] is not None:
             selections[dim] = Selection(table, current[0], no_fits() if current[1] is None else current[1])

@@ -47,9 +47,7 @@ def held_out_predictions(
         data = digest(features.to_numpy(), own, groups)
         folds += [(span, FoldTask(model, int(g), data, features, own, groups)) for g in np.unique(groups)]
     predicted = np.empty_like(costs)
-    for (span, task), frame in zip(
-        folds, executor.run([task for _, task in folds], description), strict=True
-    ):
+    for (span, task), frame in zip(folds, executor.run([task for _, task in folds], description), strict=True):
         predicted[groups == task.held_out, :, span] = frame["predicted"].to_numpy()
     return predicted
 

@@ -104,9 +104,7 @@ def test_no_finite_value_is_no_success():
 
 @settings(max_examples=25)
 @given(
-    st.lists(
-        st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2).map(sorted), min_size=1, max_size=4
-    ),
+    st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2).map(sorted), min_size=1, max_size=4),
     st.integers(1, 200),
 )
 def test_any_box_and_budget_are_kept(box, budget):
@@ -118,12 +116,8 @@ def test_any_box_and_budget_are_kept(box, budget):
 
 
 def test_one_variable_and_fixed_variables():
-    assert minimize(lambda x: (x - 0.3) ** 2, [(0, 1)], budget=200, seed=1).x == pytest.approx(
-        [0.3], abs=1e-5
-    )
-    assert minimize(rosen, [(1, 1), (-2, 2), (-2, 2)], budget=400, seed=1).x == pytest.approx(
-        [1, 1, 1], abs=1e-3
-    )
+    assert minimize(lambda x: (x - 0.3) ** 2, [(0, 1)], budget=200, seed=1).x == pytest.approx([0.3], abs=1e-5)
+    assert minimize(rosen, [(1, 1), (-2, 2), (-2, 2)], budget=400, seed=1).x == pytest.approx([1, 1, 1], abs=1e-3)
     assert minimize(rosen, [(1, 1), (1, 1)], budget=400).nfev == 1
 
 

@@ -22,9 +22,7 @@ SMALL_GRID = {"n_estimators": [3], "max_depth": [1, None], "criterion": ["square
 def synthetic():
     rng = np.random.default_rng(0)
     names = ELA_NAMES + FEATURE_NAMES
-    return pl.DataFrame(rng.random((len(GROUPS), len(names))), list(names)), rng.normal(
-        size=(len(GROUPS), 2, 1)
-    )
+    return pl.DataFrame(rng.random((len(GROUPS), len(names))), list(names)), rng.normal(size=(len(GROUPS), 2, 1))
 
 
 @pytest.mark.parametrize(
@@ -49,9 +47,7 @@ def test_no_held_out_group_reaches_training(model):
 
 def test_shifting_f_changes_none_of_the_default_selectors_choices():
     functions, budgets = range(1, 25), (60, 300)
-    trials = pl.concat(
-        TrialTask(function, 3, 3, 1, 7, PLANS["paper"], budgets).run() for function in functions
-    )
+    trials = pl.concat(TrialTask(function, 3, 3, 1, 7, PLANS["paper"], budgets).run() for function in functions)
     predict = Trees(1).fit(trials, trials["outcomes"].to_numpy())
 
     def choices(shift):

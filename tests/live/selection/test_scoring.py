@@ -70,9 +70,7 @@ def test_shares_are_ratios_of_log_sums_over_the_solved_functions():
     assert (switch["static_share"], switch["dynamic_share"]) == pytest.approx((5 / 4, 1 / 2))
     assert (switch["functions"], switch["left_out"], switch["missed"]) == (3, "f3", "")
     assert (selector["static_share"], selector["dynamic_share"]) == pytest.approx((2 / 4, -1))
-    assert (selector["static_gap"], selector["dynamic_gap"], selector["over_sbs"]) == pytest.approx(
-        (100, 10, 10)
-    )
+    assert (selector["static_gap"], selector["dynamic_gap"], selector["over_sbs"]) == pytest.approx((100, 10, 10))
     assert (selector["left_out"], selector["missed"]) == ("f3 and f4", "f4")
     assert "50% of SBS → VBS_static" in verdicts(table)[1]
     assert "The SBS solves f4" in verdicts(table)[1]

@@ -6,7 +6,7 @@ from dynas_bounds.live.objective import Objective
 from dynas_bounds.live.provenance import NamedSolver
 from dynas_bounds.live.selection.plans import PLANS, Plan, Relay
 from dynas_bounds.live.selection.prefix import prefix_length, run_prefix
-from dynas_bounds.live.selection.trials import TrialTask
+from dynas_bounds.live.selection.trials import LandscapeTask, TrialTask
 
 
 def test_the_prefix_is_counted_by_the_run_and_hands_over_its_best_point():
@@ -80,6 +80,6 @@ def test_a_plans_outcome_does_not_depend_on_the_other_plans():
 
 
 def test_features_come_from_raw_values():
-    trial = TrialTask(5, 2, 1, 1, 7, PLANS["paper"][:1], (1,)).run()
+    trial = LandscapeTask(5, 2, 1, 1, 7).run()
     value_at_origin = bbob_objective(5, 2, 1, budget=1)(np.zeros(2))
     assert trial["ela_meta.lin_simple.intercept"][0] == pytest.approx(value_at_origin)
