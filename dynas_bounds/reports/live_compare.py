@@ -9,7 +9,7 @@ import polars as pl
 from dynas_bounds.live.results import load_results
 from dynas_bounds.live.selection.shares import shares_realised, verdicts
 from dynas_bounds.reports.parts import Chart, Section, Spec, Table
-from dynas_bounds.reports.style import INK, MUTED, PALETTE
+from dynas_bounds.reports.style import INK, LEGEND_ABOVE, MUTED, PALETTE
 
 # Column: name, place beside the function's tick, colour and symbol.
 _MARKS = {
@@ -44,7 +44,8 @@ def achieved_against_bounds(table: pl.DataFrame) -> Chart:
                 "name": name,
                 "x": [function + shift for function, _ in rows],
                 "y": [min(ert, unsolved) for _, ert in rows],
-                "marker": {"color": colour, "symbol": symbol, "size": 7},
+                # The SBS is often also VBS_static, which would hide a mark of its own size.
+                "marker": {"color": colour, "symbol": symbol, "size": 14 if column == "ert_sbs" else 7},
                 "text": [f"{name} on f{function}: {ert:,.0f}".replace("inf", "unsolved") for function, ert in rows],
                 "hoverinfo": "text",
             }
@@ -57,7 +58,7 @@ def achieved_against_bounds(table: pl.DataFrame) -> Chart:
         traces,
         {
             "height": 480,
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+            "legend": LEGEND_ABOVE,
             "xaxis": {
                 "title": {"text": "Function"},
                 "tickvals": functions,

@@ -10,7 +10,7 @@ import polars as pl
 from dynas_bounds.live.selection import published
 from dynas_bounds.live.selection.scoring import TRIAL, Selection, load_selections
 from dynas_bounds.reports.parts import Chart, Section, Spec, Table
-from dynas_bounds.reports.style import INK, PALETTE, plain
+from dynas_bounds.reports.style import INK, LEGEND_ABOVE, PALETTE, plain
 
 _PORTFOLIOS = {
     "paper": "the paper's portfolio",
@@ -32,7 +32,6 @@ _HEADINGS = {
     "sbs_loss": "SBS's loss",
     "oracle_loss": "Oracle's loss",
 }
-_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 _COLUMNS = 4
 
 
@@ -85,7 +84,7 @@ def convergence(part: Selection) -> Chart:
     layout: Spec = {
         "height": 110 + 140 * rows,
         "margin": {"t": 60, "b": 30, "l": 35},
-        "legend": {**_LEGEND, "yref": "container", "yanchor": "top"},
+        "legend": {**LEGEND_ABOVE, "yref": "container", "yanchor": "top"},
         "grid": {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.22, "ygap": 0.42},
         "annotations": [],
     }
@@ -244,7 +243,7 @@ def loss_boxes(part: Selection) -> Chart:
         {
             "height": 400,
             "boxmode": "group",
-            "legend": _LEGEND,
+            "legend": LEGEND_ABOVE,
             "xaxis": {"type": "category", "title": {"text": "Budget after the prefix"}},
             "yaxis": {"title": {"text": "Loss (decades)"}},
         },
