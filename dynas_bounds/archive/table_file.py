@@ -98,16 +98,21 @@ def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
 
 
 def _parquet_rows(path: Path) -> pl.DataFrame:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path) as file:
         limits.TABLE_ROWS.check(file.metadata.num_rows, "It")
-        groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
-        limits.TABLE_BYTES.check(sum(group.total_byte_size for group in groups), "It")
         names = file.schema_arrow.names
-        wanted = {names[place]: name for name, place in _places(_known(names)).items()}
-        table = pl.DataFrame(file.read(list(wanted))).rename(wanted)
-    return table.cast(pl.String).with_row_index("line", 1)
+        places = _places(_known(names))
+        # A schema of our own and a full validation, since polars panics on text that is no UTF-8.
+        schema = pa.schema([(name, pa.string()) for name in places])
+        batches, size = [], 0
+        for batch in file.iter_batches(2048, columns=[names[place] for place in places.values()]):
+            limits.TABLE_BYTES.check(size := size + batch.nbytes, "It")
+            batches.append(pa.record_batch([column.cast(pa.string()) for column in batch.columns], schema=schema))
+            batches[-1].validate(full=True)
+    return pl.DataFrame(pa.Table.from_batches(batches, schema)).with_row_index("line", 1)
 
 
 def read_rows(path: Path) -> pl.DataFrame:

@@ -1,6 +1,9 @@
 import gzip
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -113,3 +116,14 @@ def test_a_new_year_is_not_dropped_as_unchanged(tmp_path):
         db.add(dated)
     db.add(dated, replace=True)
     assert db.list_algorithms()["year"].to_list() == [2020]
+
+
+def test_parquet_with_text_that_is_no_utf_8(tmp_path):
+    table = pa.csv.read_csv(saved(tmp_path, CLEAN))
+    tagged = table.cast(pa.schema([field.with_metadata({b"\xff": b"\xff"}) for field in table.schema]))
+    pq.write_table(tagged, tmp_path / "tagged.parquet")
+    assert read(tmp_path / "tagged.parquet")[0].name == "Müller"
+    pq.write_table(table, tmp_path / "t.parquet", compression="none")
+    broken = (tmp_path / "t.parquet").read_bytes().replace("ü".encode(), b"\xff\xff")
+    with pytest.raises(db.DynasError, match="cannot be read"):
+        read(saved(tmp_path, broken, "t.parquet"))
