@@ -51,7 +51,7 @@ def fill(home: Path, size: int) -> Path:
     return home
 
 
-def report(home: Path, *options: str, repeats: int = 3) -> Cost:
+def report(home: Path, *options: str, repeats: int = 5) -> Cost:
     command = [*COMMAND, "report", "--dim", "5", "--home", home, "--out", home / "page.html", *options]
     return median([measure(command) for _ in range(repeats)])
 

@@ -32,6 +32,7 @@ _SEAL = b"dynas-crc32:"
 _BLANK = b"00000000"
 _CURVE_COLUMNS = ["function", "dim", "runs", "ert", "successes"]
 _RUN_COLUMNS = ["instance", "length", "hits"]
+_FILES_AT_ONCE = 32
 _CELLS_A_GROUP = 24  # So that one dimension's runs can be read without the others'.
 
 
@@ -142,13 +143,14 @@ class Entry:
         return replace(self.summary, data=self.runs()) if self.has_runs else self.summary
 
 
-def read_entry(path: Path) -> Entry:
-    data, meta = _read_verified(path)
-    cells = pl.read_parquet(data, columns=_CURVE_COLUMNS, parallel="none")
-    has_runs = meta.pop("has_runs")
-    meta["problems"] = [Problem(**problem) for problem in meta["problems"]]
-    summary = Algorithm(data=Curves(*(cells[name].to_numpy() for name in _CURVE_COLUMNS)), **meta)
-    return Entry(summary, has_runs, path, data[_seal_place(data)])
+def _entries(files: Mapping[Path, tuple[bytes, dict[str, Any]]]) -> Iterator[Entry]:
+    """From verified files. Decoding many at once takes half the time of one after another."""
+    frames = pl.collect_all(pl.scan_parquet(data).select(_CURVE_COLUMNS) for data, _ in files.values())
+    for (path, (data, meta)), cells in zip(files.items(), frames, strict=True):
+        has_runs = meta.pop("has_runs")
+        meta["problems"] = [Problem(**problem) for problem in meta["problems"]]
+        summary = Algorithm(data=Curves(*(column.to_numpy() for column in cells)), **meta)
+        yield Entry(summary, has_runs, path, data[_seal_place(data)])
 
 
 def _cell_frame(algorithm: Algorithm) -> pl.DataFrame:
@@ -186,23 +188,28 @@ class Store:
 
     def each_entry(self, *, damaged: list[Path] | None = None) -> Iterator[Entry]:
         """Every stored algorithm. A damaged file is an error, unless `damaged` collects it."""
-        for path in [*self.home.glob("algorithms/[!.]*.parquet"), *self.home.glob("solvers/[!.]*.parquet")]:
-            try:
-                yield read_entry(path)
-            except FileNotFoundError:
-                continue  # Another command has just removed it.
-            except DamagedFileError:
-                if damaged is None:
-                    raise
-                damaged.append(path)
+        paths = [*self.home.glob("algorithms/[!.]*.parquet"), *self.home.glob("solvers/[!.]*.parquet")]
+        for start in range(0, len(paths), _FILES_AT_ONCE):
+            files = {}
+            for path in paths[start : start + _FILES_AT_ONCE]:
+                try:
+                    files[path] = _read_verified(path)
+                except FileNotFoundError:
+                    continue  # Another command has just removed it.
+                except DamagedFileError:
+                    if damaged is None:
+                        raise
+                    damaged.append(path)
+            yield from _entries(files)
 
     def entries(self) -> list[Entry]:
         return sorted(self.each_entry(), key=lambda entry: entry.name)
 
     def get(self, name: str, source: str = "own") -> Algorithm | None:
         """The algorithm of that name, if it is stored and undamaged."""
+        path = self.path_of(name, source)
         try:
-            return read_entry(self.path_of(name, source)).load()
+            return next(_entries({path: _read_verified(path)})).load()
         except (FileNotFoundError, DamagedFileError):
             return None
 

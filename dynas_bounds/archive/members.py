@@ -3,6 +3,7 @@
 import io
 import os
 import posixpath
+import re
 import tarfile
 import unicodedata
 import zipfile
@@ -36,6 +37,8 @@ UNPACK_ERRORS: tuple[type[Exception], ...] = (  # type: ignore[assignment]  # is
     OverflowError,
 )
 
+_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\./)|__MACOSX(?:/|$))")
+
 Member = tuple[str, int, Callable[[], bytes] | None]
 """A name, a size, and a way to read it where it is a regular file."""
 
@@ -46,17 +49,13 @@ def normal_path(*parts: str) -> str:
     return path if path.isascii() else unicodedata.normalize("NFC", printable(path))
 
 
-def _hidden(name: str) -> bool:
-    return any((part[:1] == "." and part != "..") or part == "__MACOSX" for part in name.split("/"))
-
-
 def _raise(error: OSError) -> None:
     raise error
 
 
 def _folder(path: Path) -> Iterator[Member]:
     for root, folders, files in os.walk(path, onerror=_raise):
-        folders[:] = [folder for folder in folders if not _hidden(folder)]
+        folders[:] = [folder for folder in folders if not _HIDDEN.search(folder)]
         folder = Path(root)
         relative = folder.relative_to(path).as_posix()
         yield relative, 0, None
@@ -98,7 +97,7 @@ def _tar(path: Path) -> Iterator[Member]:
         file.seek(0)
         if packed:
             # Inflating in large pieces frees the GIL for longer, and tarfile's many small steps stay in C.
-            file = stack.enter_context(io.BufferedReader(igzip.open(file), limits.MIB))
+            file = stack.enter_context(io.BufferedReader(igzip.open(file), 4 * limits.MIB))
         archive = stack.enter_context(tarfile.open(None, "r:" if packed else "r", file, tarinfo=_BoundedHeader))
         stream = archive.fileobj
         for member in archive:
@@ -120,8 +119,7 @@ def members(path: Path, suffixes: tuple[str, ...]) -> Iterator[tuple[str, bytes]
             with path.open("rb") as file:
                 source = _zip(path) if file.read(4) in (b"PK\3\4", b"PK\5\6") else _tar(path)
         for count, (raw_name, size, read) in enumerate(source, 1):
-            name = normal_path(raw_name)
-            wanted = name.lower().endswith(suffixes) and not _hidden(name)
+            wanted = raw_name.lower().endswith(suffixes) and not _HIDDEN.search(name := normal_path(raw_name))
             unpacked += size if wanted or is_archive else 0
             limits.MEMBERS.check(count, "It")
             limits.UNPACKED.check(unpacked, "It")

@@ -13,7 +13,7 @@ from dynas_bounds.bounds.schedules import Schedules, best_schedules, leg_costs
 from dynas_bounds.runs import Bools, Floats, Ints, Runs
 
 SPLITS = 100
-_VALUES_AT_ONCE = 400_000
+_VALUES_AT_ONCE = 1_500_000
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,13 @@ def _layers(ert: Floats, count: int) -> list[_Layer]:
     # For each algorithm, the lowest (cost so far − its own ERT) over the targets where it could take over.
     entry = np.full((count, *ert.shape[:2]), np.inf)
     entry[0] = 0
-    with np.errstate(invalid="ignore"):
-        for target, own in enumerate(by_target):
-            arrival = entry + own
-            algorithm[:, target] = best = arrival.argmin(-1)
-            cost[:, target] = arrival[np.arange(count)[:, None], problem, best]
-            take_over = cost[:-1, target, :, None] - own
-            np.minimum(entry[1:], take_over, out=entry[1:], where=own < np.inf)
+    for target, own in enumerate(by_target):
+        arrival = entry + own
+        algorithm[:, target] = best = arrival.argmin(-1)
+        cost[:, target] = arrival[np.arange(count)[:, None], problem, best]
+        # Subtracting −∞ bars an algorithm from taking over at a target that it has no ERT for.
+        take_over = cost[:-1, target, :, None] - np.where(own < np.inf, own, -np.inf)
+        np.minimum(entry[1:], take_over, out=entry[1:])
     return [_Layer(cost[n].T, algorithm[n].T) for n in range(count)]
 
 

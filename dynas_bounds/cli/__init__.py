@@ -1,5 +1,7 @@
 """The command line: parse, call the library, print. Commands import what they need when they run."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -52,6 +54,9 @@ def _options(
 def main() -> None:
     # Our matrices are small, and the work is parallel above them: more threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A command makes many objects and few cycles, so searching for those as often as usual is wasted.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="dynas-bounds")
     except (DynasError, OSError) as error:

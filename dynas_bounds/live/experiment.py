@@ -1,6 +1,5 @@
 """An experiment's settings, from a TOML file, from options, or from both."""
 
-import codecs
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -109,8 +108,8 @@ class Experiment(Settings):
         if file is None:
             return cls(**given)
         text = read_text(file)
-        if not text and Path(file).stat().st_size > len(codecs.BOM_UTF8):
-            raise UsageError(f"{file} is not a text file. An experiment file is TOML.")
+        if not text.strip():
+            raise UsageError(f"{file} is empty, or not a text file. An experiment file is TOML.")
         try:
             return cls(**cls._with_known_keys(tomllib.loads(text)) | given)
         except tomllib.TOMLDecodeError as error:

@@ -155,10 +155,9 @@ def _with_earlier_cells(
     covered = np.isin(stored.data.function, runs.function) & np.isin(stored.data.dim, runs.dim)
     earlier = stored.data[~covered]
     if changed := [name for name, value in settings.items() if stored.settings.get(name) != value]:
-        if len(earlier):
-            warn(
-                f"{stored.name}: {len(earlier)} stored runs in other cells had another {', '.join(changed)} "
-                "and were replaced. The command that made them restores them from its checkpoints."
-            )
+        warn(
+            f"{stored.name}: {len(stored.data)} stored runs had another {', '.join(changed)} and were replaced. "
+            "The command that made them restores them from its checkpoints."
+        )
         return runs
     return Runs.concat([earlier, runs]).sorted_by_cell()

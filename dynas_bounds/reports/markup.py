@@ -64,6 +64,8 @@ def explorer_data(explorer: Explorer) -> Spec:
 
 
 def _text(value: Any, column: str = "") -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.0%}" if column in _SHARES else ratio(value) if column in _RATIOS else pretty(value)
     return "" if value is None else ", ".join(map(_text, value)) if isinstance(value, list) else str(value)

@@ -48,7 +48,7 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
 def test_a_file_that_is_no_text_is_not_taken_for_the_default_experiment(tmp_path):
     file = tmp_path / "results.parquet"
     file.write_bytes(bytes([0x81, 0x8D, 0x00, 0xD8, 0x90]) * 41)
-    with pytest.raises(UsageError, match="parquet is not a text file"):
+    with pytest.raises(UsageError, match="parquet is empty, or not a text file"):
         RecordExperiment.load(file)
 
 

@@ -43,7 +43,7 @@ def test_other_cells_are_kept_only_under_the_same_settings(home):
     assert (Store(home).get("BFGS", "live").data.dim.tolist(), warnings) == ([2, 2, 2, 3, 3, 3], [])
     small_record(home, warn=warnings.append, seed=2)
     assert Store(home).get("BFGS", "live").data.dim.tolist() == [2, 2, 2]
-    assert "3 stored runs in other cells had another seed" in warnings[0]
+    assert "6 stored runs had another seed" in warnings[0]
 
 
 def test_a_changed_own_solver_is_run_again(home):
