@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import dynas_bounds
@@ -40,3 +42,8 @@ def test_imports_point_one_way():
 def test_only_the_download_module_uses_the_network():
     users = {path.as_posix() for path, names in imports() if names[0] in ("requests", "urllib3", "http")}
     assert users == {"archive/download.py"}
+
+
+def test_every_public_name_loads_in_a_fresh_interpreter():
+    code = "import dynas_bounds as db; print(len([getattr(m, n) for m in (db, db.live) for n in m.__all__]))"
+    assert int(subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout) > 30
