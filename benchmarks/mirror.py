@@ -28,7 +28,6 @@ BASES = [
     "pycma.tgz",
 ]
 ENTRIES = 267
-SPREAD = 1.5
 
 
 def six_dimensions(path: Path) -> dict[str, bytes]:
@@ -53,26 +52,29 @@ def six_dimensions(path: Path) -> dict[str, bytes]:
 def as_rows(data: bytes) -> pl.DataFrame:
     line = pl.Series(data.decode().splitlines())
     count = line.str.extract(r"^(\d+)").cast(pl.Int64)
-    return pl.DataFrame({"count": count, "rest": line.str.replace(r"^\d+", ""), "run": count.is_null().cum_sum()})
+    return pl.DataFrame({"count": count, "rest": line.str.replace(r"^\d+", "")})
+
+
+def stretched(counts: pl.Series, scale: float, power: float) -> pl.Series:
+    """Other evaluation counts in the same order. The first evaluation stays the first."""
+    return (1 + (counts - 1) ** power * scale).cast(pl.Int64).cast(pl.String).fill_null("")
 
 
 def varied(files: dict[str, bytes], rows: dict[str, pl.DataFrame], name: str, seed: int) -> dict[str, bytes]:
-    """Each function's counts become scale · count^power, and each run's up to `SPREAD` times that."""
+    """The data set under another name, with each function's counts stretched in its own way."""
     random = np.random.default_rng(seed)
     scales, powers = np.exp(random.uniform(0, 1.5, 25)), random.uniform(1, 1.15, 25)
     result = {}
     for path, data in files.items():
         function = int(re.findall(r"_f(\d+)", path)[0])
-        scale, power = scales[function], powers[function]
+        stretch = float(scales[function]), float(powers[function])
         if path in rows:
-            table = rows[path]
-            by_run = random.uniform(1, SPREAD, table["run"][-1] + 1)[table["run"].to_numpy()]
-            count = (table["count"] ** power * scale * by_run).cast(pl.Int64).cast(pl.String).fill_null("")
-            data = (count + table["rest"]).to_frame().write_csv(include_header=False, quote_style="never").encode()
-        elif path.endswith(".info"):
-            pieces = re.split(rb"(?<=:)(\d+)(?=\|)", re.sub(rb"algId = '[^']*'", b"algId = '%s'" % name.encode(), data))
-            pieces[1::2] = [b"%d" % (int(count) ** power * scale * SPREAD + 1) for count in pieces[1::2]]
-            data = b"".join(pieces)
+            lines = stretched(rows[path]["count"], *stretch) + rows[path]["rest"]
+            data = lines.to_frame().write_csv(include_header=False, quote_style="never").encode()
+        else:
+            pieces = re.split(r"(?<=:)(\d+)(?=\|)", re.sub(r"algId = '[^']*'", f"algId = '{name}'", data.decode()))
+            pieces[1::2] = stretched(pl.Series(pieces[1::2]).cast(pl.Int64), *stretch)
+            data = "".join(pieces).encode()
         result[f"{name}/{path}"] = data
     return result
 
@@ -81,7 +83,7 @@ def build(folder: Path, entries: int = ENTRIES) -> list[Path]:
     catalogue = []
     for first, base in enumerate(BASES):
         files = six_dimensions(SHARED / "experiments" / base)
-        rows = {path: as_rows(data) for path, data in files.items() if path.endswith(".dat")}
+        rows = {path: as_rows(data) for path, data in files.items() if path.endswith("dat")}
         for number in range(first, entries, len(BASES)):
             name = f"{base.split('.')[0]}-variant{number}"
             path = folder / str(2009 + number % 15) / f"{name}.tgz"
