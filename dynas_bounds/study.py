@@ -18,7 +18,7 @@ from dynas_bounds.suite import FUNCTION_NAMES, parse_functions
 
 SOURCES = ("archive", "own", "live", "starter")
 STARTER_NOTE = (
-    "The store is empty, so this is the starter data: solvers recorded with dynas-bounds itself. "
+    "The store holds no algorithms, so this is the starter data: solvers recorded with dynas-bounds itself. "
     "Run `dynas-bounds fetch` for the COCO archive, or `dynas-bounds add` for your own results."
 )
 

@@ -13,7 +13,7 @@ from dynas_bounds.reports.parts import Chart, Explorer, Spec, Table
 from dynas_bounds.reports.style import link, pretty, ratio
 
 _RATIOS = {"speedup", "held_out", "low", "high", "guarded", "gain"}
-_SHARES = {"won", "lost", "undefined", "stability"}
+_SHARES = {"won", "lost", "undefined", "stability", "gap_closed"}
 
 
 class Field(NamedTuple):

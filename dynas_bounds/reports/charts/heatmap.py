@@ -68,7 +68,13 @@ class Scale(NamedTuple):
 GAIN = Scale(GAINS, 1, 8, [1, 2, 4, 8], "speed-up")
 GAIN_OR_LOSS = Scale([*LOSSES[:0:-1], *GAINS], 1 / 4, 4, [0.25, 0.5, 1, 2, 4], "speed-up")
 # Without text on its tiles, a heatmap can use darker ends and so tell more values apart.
-DEEP_GAIN_OR_LOSS = GAIN_OR_LOSS._replace(colours=["#a84506", *GAIN_OR_LOSS.colours, "#0d4f91"])
+DEEP_GAIN_OR_LOSS = Scale(
+    ["#5e2402", "#a84506", "#e5701c", "#f9b478", "#ffffff", "#74b1e0", "#2778bd", "#0d4f91", "#072a52"],
+    1 / 16,
+    16,
+    [1 / 16, 1 / 4, 1, 4, 16],
+    "speed-up",
+)
 
 
 def heatmap(tiles: Iterable[Tile], columns: int, rows: int, scale: Scale) -> list[Spec]:
@@ -79,7 +85,7 @@ def heatmap(tiles: Iterable[Tile], columns: int, rows: int, scale: Scale) -> lis
         grids = {name: [[value] * columns for _ in range(rows)] for name, value in empty.items()}
         return scale.style() | grids | {"texttemplate": "%{text}", "textfont": text_style}
 
-    values = blank({"color": "#0b1017"})
+    values = blank({"size": 10.5, "color": "#0b1017"})
     missing: Spec = blank({"size": 9, "color": MUTED}) | {
         "colorscale": [[0, MISSING], [1, MISSING]],
         "showscale": False,
