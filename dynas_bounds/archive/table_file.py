@@ -57,7 +57,8 @@ def _places(names: list[str]) -> dict[str, int]:
     return {name: names.index(name) for name in COLUMNS if name in names}
 
 
-def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
+def _from_header_on(path: Path) -> tuple[bytes, int, str, list[str]]:
+    """The text from the header on, as UTF-8, with the number of lines before it, its separator and its names."""
     _check_size(path)
     with _open(path) as file:
         text = decode_text(file.read())
@@ -70,31 +71,29 @@ def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
         for separator in ",;\t|"
     ]
     number, separator, names = max(headers, key=lambda header: len(set(header[2]) & set(REQUIRED)))
-    places = _places(names)
-    body = text.split("\n", number)[-1]
-    if f'{separator} "' in body:
+    text = text.split("\n", number)[-1]
+    if f'{separator} "' in text:
         # A space before an opening quote would hide it from the parser; those within quotes stay.
-        body = re.sub(r' *("[^"]*")', r"\1", body)
-    # One column more than the header has shows rows that a stray separator has shifted.
-    rows = pl.read_csv(
-        (separator * len(names) + "\n" + body).encode(),
-        has_header=False,
-        separator=separator,
-        infer_schema=False,
-        truncate_ragged_lines=True,
-    )
-    columns = {name: pl.nth(place).str.strip_chars() for name, place in places.items()}
-    table = rows.select(**columns, surplus=pl.nth(len(names)).str.strip_chars()).with_row_index("line", number)[2:]
-    table = table.with_columns(pl.exclude("line").replace("", None))
+        text = re.sub(r' *("[^"]*")', r"\1", text)
+    # A first line with one column more than the header shows rows that a stray separator has shifted.
+    return (separator * len(names) + "\n").encode() + text.encode(), number, separator, names
+
+
+def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
+    data, number, separator, names = _from_header_on(path)
+    places = _places(names) | {"surplus": len(names)}
+    rows = pl.scan_csv(data, has_header=False, separator=separator, infer_schema=False, truncate_ragged_lines=True)
+    columns = {name: pl.nth(place).str.strip_chars().replace("", None) for name, place in places.items()}
+    table = rows.select(**columns).with_row_index("line", number).collect(engine="streaming")
+    header, table = table["ert"][1], table[2:]
     shifted = table.filter(pl.col("surplus").is_not_null())
     if len(shifted):
         raise DynasError(
             f"Line {shifted['line'][0]} has more fields than the header. "
             f"Put quotes around names and numbers that hold '{separator}'."
         )
-    header_again = pl.col("ert").eq_missing(rows[1, places["ert"]].strip())
     comment = pl.col("algorithm").str.starts_with("#").fill_null(False) & pl.col("ert").is_null()
-    return table.drop("surplus").filter(~header_again & ~comment), separator
+    return table.drop("surplus").filter(pl.col("ert").ne_missing(header) & ~comment), separator
 
 
 def _parquet_rows(path: Path) -> pl.DataFrame:
@@ -107,12 +106,13 @@ def _parquet_rows(path: Path) -> pl.DataFrame:
         places = _places(_known(names))
         # A schema of our own and a full validation, since polars panics on text that is no UTF-8.
         schema = pa.schema([(name, pa.string()) for name in places])
-        batches, size = [], 0
+        parts, size = [pl.DataFrame(schema.empty_table())], 0
         for batch in file.iter_batches(2048, columns=[names[place] for place in places.values()]):
             limits.TABLE_BYTES.check(size := size + batch.nbytes, "It")
-            batches.append(pa.record_batch([column.cast(pa.string()) for column in batch.columns], schema=schema))
-            batches[-1].validate(full=True)
-    return pl.DataFrame(pa.Table.from_batches(batches, schema)).with_row_index("line", 1)
+            text = pa.record_batch([column.cast(pa.string()) for column in batch.columns], schema=schema)
+            text.validate(full=True)
+            parts.append(pl.DataFrame(text))
+    return pl.concat(parts).with_row_index("line", 1)
 
 
 def read_rows(path: Path) -> pl.DataFrame:
