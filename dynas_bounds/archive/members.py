@@ -73,7 +73,7 @@ def _zip(path: Path) -> Iterator[Member]:
                 return file.read(member.file_size + 1)  # Without a size, a false header would be inflated whole.
 
         for member in archive.infolist():
-            yield member.filename, member.file_size, None if member.is_dir() else partial(read, member)
+            yield member.filename, member.file_size, partial(read, member)
 
 
 class _BoundedHeader(tarfile.TarInfo):

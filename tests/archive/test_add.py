@@ -12,6 +12,7 @@ import dynas_bounds as db
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import read
 from dynas_bounds.archive.logs import COCO, Logs
+from tests.fuzz import zipped
 from tests.samples import DAT, ERT, INFO, RUNS, coco_files, read_one, tgz, write
 
 
@@ -144,6 +145,13 @@ def test_endless_filler_is_refused(tmp_path, filler):
 def test_a_file_name_that_is_no_text_can_be_reported(tmp_path):
     db.add(write(tmp_path, {"set.tgz": tgz(coco_files() | {"caf\udce9\x1b.dat": b"1 1 1\n"})}) / "set.tgz")
     assert db.tables.excluded(db.load())["reason"][0].startswith("caf\ufffd\ufffd.dat")
+
+
+def test_a_zip_member_without_a_name_is_passed_over(tmp_path):
+    assert read_one(
+        write(tmp_path, {"set.zip": zipped(coco_files() | {"nameless": b""}).replace(b"nameless", bytes(8))})
+        / "set.zip"
+    ) == (ERT, 3, "")
 
 
 def many_sets(tmp_path, count):
