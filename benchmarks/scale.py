@@ -3,6 +3,7 @@
 Run: uv run python -m benchmarks.scale [SIZE...]
 """
 
+import shutil
 import sys
 import tempfile
 import time
@@ -47,7 +48,7 @@ def simulated(seed: int) -> db.Runs:
 def fill(home: Path, size: int) -> Path:
     store = Store(home)
     for number in range(size):
-        store.put(Algorithm(name=f"Simulated-{number:04}_author_noiseless", source="own", data=simulated(number)))
+        store.put(Algorithm(name=f"Simulated-{number:04}_author_noiseless", source="archive", data=simulated(number)))
     return home
 
 
@@ -68,7 +69,10 @@ def commands(home: Path) -> dict[str, Cost]:
     costs["table bounds, all dimensions"] = cost("table", "bounds")
     costs["portfolio --size 5"] = cost("portfolio", "--size", 5, "--dim", 5)
     costs["report --focus"] = report(home, "--focus", "Simulated-0000", repeats=1)
-    return costs | {"report --paper-only": report(home, "--paper-only"), "report": report(home)}
+    costs |= {"report --paper-only": report(home, "--paper-only"), "report": report(home)}
+    costs["live compare --quick"] = cost("live", "compare", "--quick")
+    shutil.rmtree(home / "live")  # Or its sections would be part of the later reports.
+    return costs
 
 
 def calls(home: Path) -> dict[str, float]:
