@@ -75,9 +75,9 @@ def _by_subfolder(batches: Sequence[_Batch]) -> dict[str, list[_Batch]]:
     return groups
 
 
-def _groups(batches: Sequence[_Batch], experiments: Experiments) -> dict[str, Sequence[_Batch]]:
+def _groups(batches: Sequence[_Batch], experiments: Experiments) -> list[tuple[str, Sequence[_Batch]]]:
     if experiments == "merge":
-        return {"": batches}
+        return [("", batches)]
     several = _overlap(batches, lambda batch: batch.algorithm, 1)
     by_id = _by(batches, lambda batch: batch.algorithm) if several else {"": list(batches)}
     named: list[tuple[str, str, Sequence[_Batch]]] = []
@@ -93,12 +93,10 @@ def _groups(batches: Sequence[_Batch], experiments: Experiments) -> dict[str, Se
         else:
             named.append((algorithm, "", group))
     labels = Counter(folder or algorithm for algorithm, folder, _ in named)
-    groups: dict[str, Sequence[_Batch]] = {}
+    groups = []
     for algorithm, folder, part in named:
         label = folder or algorithm
-        groups[clean_name(label if labels[label] == 1 else f"{folder} {algorithm}")] = part
-    if len(groups) < len(named):
-        raise DynasError("Two of its algorithms would get the same name. Add their folders one by one.")
+        groups.append((clean_name(label if labels[label] == 1 else f"{folder} {algorithm}"), part))
     return groups
 
 
@@ -112,7 +110,7 @@ def parts(data: DataSet, experiments: Experiments) -> list[Part]:
     ]
     groups = _groups(batches, experiments)
     owners: dict[tuple[str, str] | str, set[str]] = defaultdict(set)
-    for label, group in groups.items():
+    for label, group in groups:
         for batch in group:
             owners[batch.algorithm, batch.folder].add(label)
             owners[batch.algorithm].add(label)
@@ -120,7 +118,7 @@ def parts(data: DataSet, experiments: Experiments) -> list[Part]:
     for listing, problem in data.problems:
         algorithm = clean_name(listing.algorithm) if listing else ""
         folder = posixpath.dirname(problem.file if listing is None else listing.file)
-        for label in owners.get((algorithm, folder)) or owners.get(algorithm) or groups:
+        for label in owners.get((algorithm, folder)) or owners.get(algorithm) or dict(groups):
             problems[label].append(problem)
     return [
         Part(
@@ -129,5 +127,5 @@ def parts(data: DataSet, experiments: Experiments) -> list[Part]:
             problems[label],
             len({batch.folder for batch in group}),
         )
-        for label, group in groups.items()
+        for label, group in groups
     ]

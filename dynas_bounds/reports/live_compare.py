@@ -9,7 +9,7 @@ import polars as pl
 from dynas_bounds.live.results import load_results
 from dynas_bounds.live.selection.shares import shares_realised, verdicts
 from dynas_bounds.reports.parts import Chart, Section, Spec, Table
-from dynas_bounds.reports.style import INK, LEGEND_ABOVE, MUTED, PALETTE
+from dynas_bounds.reports.style import INK, LEGEND_ABOVE, MUTED, PALETTE, numbered_functions
 
 # Column: name, place beside the function's tick, colour and symbol.
 _MARKS = {
@@ -59,11 +59,7 @@ def achieved_against_bounds(table: pl.DataFrame) -> Chart:
         {
             "height": 480,
             "legend": LEGEND_ABOVE,
-            "xaxis": {
-                "title": {"text": "Function"},
-                "tickvals": functions,
-                "range": [functions[0] - 0.6, functions[-1] + 0.6],
-            },
+            "xaxis": numbered_functions(functions),
             "yaxis": {
                 "type": "log",
                 "title": {"text": "ERT (evaluations)"},

@@ -10,14 +10,13 @@ import polars as pl
 from dynas_bounds.live.results import load_results
 from dynas_bounds.live.switching.scoring import tally, trigger_label
 from dynas_bounds.reports.parts import Chart, Section, Spec, Table
-from dynas_bounds.reports.style import MUTED, PALETTE, cell_title, plain, pretty
+from dynas_bounds.reports.style import LEGEND_ABOVE, MUTED, PALETTE, cell_title, numbered_functions, plain, pretty
 
 _MARKS = {
     "target": {"color": PALETTE[0], "symbol": "circle"},
     "evaluations": {"color": PALETTE[1], "symbol": "square-open"},
     "stall": {"color": PALETTE[2], "symbol": "diamond-open"},
 }
-_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 _GUIDE = {"color": MUTED, "width": 1, "dash": "dot"}
 
 
@@ -76,7 +75,7 @@ def predicted_against_achieved(table: pl.DataFrame) -> Chart:
         [{**diagonal, "name": "as predicted"}, *traces],
         {
             "height": 480,
-            "legend": _LEGEND,
+            "legend": LEGEND_ABOVE,
             "xaxis": {"type": "log", "dtick": 1, "title": {"text": "Predicted T (evaluations)"}},
             "yaxis": {"type": "log", "dtick": 1, "title": {"text": "Achieved ERT (evaluations)"}},
         },
@@ -107,13 +106,9 @@ def achieved_speedups(table: pl.DataFrame) -> Chart:
         {
             "height": 380,
             "showlegend": True,
-            "legend": _LEGEND,
+            "legend": LEGEND_ABOVE,
             "shapes": [{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "line": _GUIDE}],
-            "xaxis": {
-                "title": {"text": "Function"},
-                "tickvals": functions,
-                "range": [functions[0] - 0.6, functions[-1] + 0.6],
-            },
+            "xaxis": numbered_functions(functions),
             "yaxis": {
                 "type": "log",
                 "title": {"text": "Speed-up"},

@@ -124,6 +124,12 @@ def function_axis(functions: Sequence[int], **more: Any) -> Spec:
     return category_axis([f"f{function}" for function in functions], tickangle=0, **more)
 
 
+def numbered_functions(functions: Sequence[int]) -> Spec:
+    """An axis on which a mark stands at, or just beside, its function's id."""
+    ends = [functions[0] - 0.6, functions[-1] + 0.6]
+    return {"title": {"text": "Function"}, "tickvals": functions, "range": ends}
+
+
 def target_axis(final: float) -> Spec:
     ends = [2.2, math.log10(final) - 0.2]
     return {

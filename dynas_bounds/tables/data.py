@@ -8,6 +8,7 @@ import polars as pl
 from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.runs import TARGETS, Curves
 from dynas_bounds.study import Study
+from dynas_bounds.suite import FUNCTION_NAMES
 from dynas_bounds.tables.frames import frame, no_rows
 
 
@@ -96,7 +97,7 @@ def damaged(study: Study) -> pl.DataFrame:
     """The problems that were found when the data was read."""
     # A problem outside the study's cells, such as a dimension lost whole, is hidden only by an explicit filter.
     dims = study.chosen_dims
-    unwanted = set(range(1, 25)) - set(study.functions)
+    unwanted = set(FUNCTION_NAMES) - set(study.functions)
     rows = [
         {
             "algorithm": algorithm.name,

@@ -52,6 +52,13 @@ def test_two_full_experiments_need_merge_or_split(tmp_path, run):
     assert stored() == {"set": 33, "one": 15, "two": 18}
 
 
+def test_two_algorithms_never_share_a_name(tmp_path):
+    files = coco_files(algorithm="set", folder="a/") | coco_files(algorithm="", folder="b/")
+    with pytest.raises(db.DynasError, match="would get the same name"):
+        db.add(write(tmp_path / "set", files))
+    assert stored() == {}
+
+
 def test_other_data_overwrites_only_with_replace(tmp_path, run):
     first, second = (
         write(tmp_path / "a" / "set", coco_files()),

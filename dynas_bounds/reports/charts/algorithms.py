@@ -24,6 +24,7 @@ from dynas_bounds.reports.style import (
     plain,
     pretty,
 )
+from dynas_bounds.suite import FUNCTION_NAMES
 from dynas_bounds.tables.frames import frame, no_rows
 
 I_CAP = 3
@@ -146,7 +147,7 @@ def pairwise_gains(analysis: Analysis) -> Chart:
     tiles = []
     for row_index, a1 in enumerate(study.names):
         for column_index, a2 in enumerate(study.names):
-            for function in range(1, 25):
+            for function in FUNCTION_NAMES:
                 row = pairs.get((a1, a2, function), {})
                 split = f"switch at {pretty(row['split'])}" if row.get("split") else "no switch"
                 found = f"speed-up {pretty(row['speedup'])}, {split}" if row else "not both admissible"
