@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynas_bounds.bounds.cell import Rules
 from dynas_bounds.bounds.robustness import held_out
 from dynas_bounds.bounds.switching import vbs_dyn
-from dynas_bounds.runs import TARGETS, Runs
+from dynas_bounds.data.cell import Rules
+from dynas_bounds.data.runs import TARGETS, Runs
 
 ALGORITHMS, RUNS, STEP = 50, 15, 100
 TAILS = ("light", "heavy steps", "heavy runs")

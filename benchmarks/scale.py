@@ -13,7 +13,7 @@ import numpy as np
 
 import dynas_bounds as db
 from benchmarks.measure import COMMAND, Cost, measure, median
-from dynas_bounds.store import Algorithm, Store
+from dynas_bounds.data.store import Algorithm, Store
 
 DIMS, RUNS, SEED = (2, 3, 5, 10, 20, 40), 15, 2027
 # Those that list every run or pair are held to one function, lest the output be the whole cost.

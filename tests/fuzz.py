@@ -22,8 +22,8 @@ import polars as pl
 import dynas_bounds as db
 from dynas_bounds.archive import catalogue
 from dynas_bounds.archive.ingest import read
-from dynas_bounds.names import read_portfolio
-from dynas_bounds.store import Store
+from dynas_bounds.data.names import read_portfolio
+from dynas_bounds.data.store import Store
 from tests.samples import coco_files, tgz, write
 from tests.server import catalogue_of
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dynas_bounds.runs import TARGETS
+from dynas_bounds.data.runs import TARGETS
 
 FUNCTIONS, DIMS, BUDGET = (1, 2, 8), (2, 3), 500
 

@@ -6,8 +6,8 @@ import tarfile
 import numpy as np
 
 from dynas_bounds.archive.ingest import read
-from dynas_bounds.runs import TARGETS, Runs
-from dynas_bounds.store import Algorithm, Store
+from dynas_bounds.data.runs import TARGETS, Runs
+from dynas_bounds.data.store import Algorithm, Store
 
 HEADING = "% function evaluation | noise-free fitness - Fopt | best noise-free fitness - Fopt | measured\n"
 # Three runs of lengths 50, 300 and 700, of which the first and last succeed: the ERT is (50 + 300 + 650) / 2.

@@ -8,11 +8,8 @@ import dynas_bounds
 ROOT = Path(dynas_bounds.__file__).parent
 # Each layer may import only from itself and from those before it.
 LAYERS = [
-    {"errors", "wording", "threads"},
-    {"runs", "suite", "files"},
-    {"bounds", "names"},
-    {"store", "formats"},
-    {"study", "inventory"},
+    {"data"},
+    {"bounds"},
     {"tables"},
     {"archive", "live"},
     {"reports"},

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import dynas_bounds as db
 from dynas_bounds.archive import catalogue
 from dynas_bounds.archive.ingest import read
-from dynas_bounds.runs import snap_to_grid
+from dynas_bounds.data.runs import snap_to_grid
 from tests.samples import read_one
 from tests.server import Archive
 

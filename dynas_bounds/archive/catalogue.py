@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import name_of
-from dynas_bounds.errors import DynasError, UsageError, suggest
-from dynas_bounds.names import clean_name, matching
+from dynas_bounds.data.errors import DynasError, UsageError, suggest
+from dynas_bounds.data.names import clean_name, matching
 
 FILE_NAME = "coco_archive_definition.txt"
 

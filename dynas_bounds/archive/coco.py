@@ -9,7 +9,7 @@ from dynas_bounds.archive import limits
 from dynas_bounds.archive.index import Listed, Listing, other_suite
 from dynas_bounds.archive.logs import as_count
 from dynas_bounds.archive.members import normal_path
-from dynas_bounds.suite import FUNCTION_NAMES
+from dynas_bounds.data.suite import FUNCTION_NAMES
 
 _HEADER = re.compile(r"(?:suite|funcId|algorithm)\s*=")
 # A quoted value ends at the quote before the next key, so it may hold commas and quotes itself.

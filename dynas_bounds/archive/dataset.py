@@ -12,9 +12,9 @@ from dynas_bounds.archive import coco, iohprofiler, limits
 from dynas_bounds.archive.index import Listed, Listing
 from dynas_bounds.archive.logs import COCO, IOH, Logs, last_evaluations
 from dynas_bounds.archive.members import members
-from dynas_bounds.bounds.ert import evaluations_spent
-from dynas_bounds.errors import DynasError
-from dynas_bounds.runs import Ints, Problem, Runs, targets_reached
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.ert import evaluations_spent
+from dynas_bounds.data.runs import Ints, Problem, Runs, targets_reached
 
 _NO_ROWS = -1
 

@@ -12,7 +12,7 @@ from requests.adapters import HTTPAdapter
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import sha256_of
-from dynas_bounds.errors import DynasError
+from dynas_bounds.data.errors import DynasError
 
 _CHUNK = 2**18
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.table_file import read_rows
-from dynas_bounds.errors import DynasError
-from dynas_bounds.names import clean_name
-from dynas_bounds.runs import TARGETS, Curves, Problem, snap_to_grid
-from dynas_bounds.store import Algorithm
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.names import clean_name
+from dynas_bounds.data.runs import TARGETS, Curves, Problem, snap_to_grid
+from dynas_bounds.data.store import Algorithm
 
 TABLE_SUFFIXES = (".csv.gz", ".tsv.gz", ".txt.gz", ".csv", ".tsv", ".txt", ".parquet")
 

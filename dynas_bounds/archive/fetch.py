@@ -15,10 +15,10 @@ from dynas_bounds.archive import catalogue, limits
 from dynas_bounds.archive.catalogue import Item
 from dynas_bounds.archive.download import Client, verify
 from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_runs
-from dynas_bounds.errors import DynasError
-from dynas_bounds.files import StrPath
-from dynas_bounds.store import Algorithm, Entry, NameTakenError, Store
-from dynas_bounds.threads import THREADS
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.files import StrPath
+from dynas_bounds.data.store import Algorithm, Entry, NameTakenError, Store
+from dynas_bounds.data.threads import THREADS
 
 DEFAULT_URLS = (
     "https://numbbo.github.io/data-archive/data-archive/bbob",

@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 
 from dynas_bounds.archive.dataset import DataSet
-from dynas_bounds.errors import DynasError
-from dynas_bounds.names import clean_name
-from dynas_bounds.runs import Problem, Runs
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.names import clean_name
+from dynas_bounds.data.runs import Problem, Runs
 
 Experiments = Literal["merge", "split"] | None
 

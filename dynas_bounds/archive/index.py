@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dynas_bounds.runs import Problem
-from dynas_bounds.suite import FUNCTION_NAMES
+from dynas_bounds.data.runs import Problem
+from dynas_bounds.data.suite import FUNCTION_NAMES
 
 
 class Listed(NamedTuple):

@@ -14,12 +14,12 @@ from dynas_bounds.archive.dataset import read_data_set
 from dynas_bounds.archive.ert_table import TABLE_SUFFIXES, read_ert_table
 from dynas_bounds.archive.grouping import Experiments, parts
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES
-from dynas_bounds.errors import DynasError, UsageError, describe
-from dynas_bounds.files import StrPath
-from dynas_bounds.names import clean_name
-from dynas_bounds.runs import Problem, Runs
-from dynas_bounds.store import Algorithm, Store
-from dynas_bounds.threads import THREADS
+from dynas_bounds.data.errors import DynasError, UsageError, describe
+from dynas_bounds.data.files import StrPath
+from dynas_bounds.data.names import clean_name
+from dynas_bounds.data.runs import Problem, Runs
+from dynas_bounds.data.store import Algorithm, Store
+from dynas_bounds.data.threads import THREADS
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dynas_bounds.errors import DynasError
+from dynas_bounds.data.errors import DynasError
 
 MIB = 2**20
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.archive import limits
-from dynas_bounds.runs import Bools, Floats, Ints, Problem, best_levels, first_hits
+from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, best_levels, first_hits
 
 BATCH_BYTES = 8 * limits.MIB
 

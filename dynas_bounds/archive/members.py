@@ -18,8 +18,8 @@ from typing import BinaryIO
 from isal import igzip, isal_zlib
 
 from dynas_bounds.archive import limits
-from dynas_bounds.errors import DynasError
-from dynas_bounds.wording import printable
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.wording import printable
 
 ARCHIVE_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".zip")
 GZIP_MAGIC = b"\x1f\x8b"

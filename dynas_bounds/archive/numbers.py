@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from dynas_bounds.errors import DynasError
+from dynas_bounds.data.errors import DynasError
 
 _SPACES = r"[\s'’\u{a0}\u{202f}]"
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none", "-"]

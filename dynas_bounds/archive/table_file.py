@@ -11,9 +11,9 @@ from isal import igzip
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.members import GZIP_MAGIC, UNPACK_ERRORS
 from dynas_bounds.archive.numbers import decimal_mark, to_numbers
-from dynas_bounds.errors import DynasError
-from dynas_bounds.files import decode_text
-from dynas_bounds.names import unguard
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.files import decode_text
+from dynas_bounds.data.names import unguard
 
 REQUIRED = ("algorithm", "function", "dim", "target", "ert", "runs")
 COLUMNS = (*REQUIRED, "successes", "year")

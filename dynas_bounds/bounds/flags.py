@@ -1,8 +1,8 @@
 """Reasons to distrust a cell's speed-up."""
 
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.switching import NO_SWITCH, Triple
-from dynas_bounds.runs import target_index
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.runs import target_index
 
 FLAG_WORDS = {
     "few-successes": "three successes at most",

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.switching import NO_SWITCH, best_switch, remaining, vbs_dyn
+from dynas_bounds.data.cell import Cell
 
 
 class Role(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from dynas_bounds.bounds.switching import NO_SWITCH, TIE
 from dynas_bounds.bounds.value import Game
-from dynas_bounds.runs import Floats
+from dynas_bounds.data.runs import Floats
 
 EXACT_PLAYERS = 100
 EXACT_PAIR_LOOKUPS = 600_000

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynas_bounds.bounds.cell import Rules
-from dynas_bounds.bounds.ert import evaluations_spent, per_success
 from dynas_bounds.bounds.schedules import Schedules, best_schedules, leg_costs
-from dynas_bounds.runs import Bools, Floats, Ints, Runs
+from dynas_bounds.data.cell import Rules
+from dynas_bounds.data.ert import evaluations_spent, per_success
+from dynas_bounds.data.runs import Bools, Floats, Ints, Runs
 
 SPLITS = 100
 _VALUES_AT_ONCE = 1_500_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dynas_bounds.bounds.switching import at_most, best_switch, between, first_best, remaining
-from dynas_bounds.runs import Floats, Ints
+from dynas_bounds.data.runs import Floats, Ints
 
 
 class Schedules(NamedTuple):

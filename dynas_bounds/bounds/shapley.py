@@ -7,7 +7,7 @@ import numpy as np
 
 from dynas_bounds.bounds.switching import at_most
 from dynas_bounds.bounds.value import Game
-from dynas_bounds.runs import Floats, Ints
+from dynas_bounds.data.runs import Floats, Ints
 
 EXACT_UP_TO = 14
 SAMPLES = 400

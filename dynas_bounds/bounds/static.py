@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dynas_bounds.bounds.cell import Cell
-from dynas_bounds.runs import Floats
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.runs import Floats
 
 
 def average_ranks(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynas_bounds.runs import Bools, Floats, Ints
+from dynas_bounds.data.runs import Bools, Floats, Ints
 
 TIE = 1e-12
 NO_SWITCH = -1

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.switching import pair_costs, remaining
-from dynas_bounds.runs import Floats, Ints
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.runs import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

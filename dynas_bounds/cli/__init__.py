@@ -11,7 +11,7 @@ import typer
 from dynas_bounds.cli import analysis, data, live_select, live_switch
 from dynas_bounds.cli.options import Home
 from dynas_bounds.cli.output import note
-from dynas_bounds.errors import DynasError, UsageError, describe, missing_extra
+from dynas_bounds.data.errors import DynasError, UsageError, describe, missing_extra
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -12,7 +12,7 @@ from dynas_bounds.cli.options import Format, Out
 from dynas_bounds.cli.output import emit, note
 
 if TYPE_CHECKING:
-    from dynas_bounds.study import Study
+    from dynas_bounds.data.study import Study
 
 Kind = Literal[
     "bounds",
@@ -59,7 +59,7 @@ def table(
 ) -> None:
     """Print or save a table. Targets and splits are precisions, not logarithms."""
     from dynas_bounds import tables
-    from dynas_bounds.errors import UsageError
+    from dynas_bounds.data.errors import UsageError
     from dynas_bounds.tables.noise import without_runs_note
     from dynas_bounds.tables.sentences import sbs_gaps
 
@@ -132,8 +132,8 @@ def portfolio(
 ) -> None:
     """Find the K algorithms that keep most of the dynamic value, over all the dimensions chosen."""
     from dynas_bounds import tables
-    from dynas_bounds.errors import DynasError
-    from dynas_bounds.names import write_portfolio
+    from dynas_bounds.data.errors import DynasError
+    from dynas_bounds.data.names import write_portfolio
     from dynas_bounds.tables.sentences import best_triple, kept_value
 
     curve = tables.portfolios(study, size=size, together=True)

@@ -8,7 +8,7 @@ import typer
 
 from dynas_bounds.cli.options import Format, Home, Out, UntilYear
 from dynas_bounds.cli.output import emit, note, progress
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 
 if TYPE_CHECKING:
     from dynas_bounds.archive.fetch import Plan
@@ -27,7 +27,7 @@ def _experiments(merge: bool, split: bool) -> Literal["merge", "split"] | None:
 
 
 def _print_algorithm(algorithm: "Ingested", *, all_problems: bool = False) -> None:
-    from dynas_bounds.wording import count
+    from dynas_bounds.data.wording import count
 
     runs = "ERTs" if algorithm.runs is None else count(algorithm.runs, "run")
     pooled = f", pooled from {algorithm.folders} folders" if algorithm.folders > 1 else ""
@@ -48,7 +48,7 @@ def _print_result(result: "Result") -> None:
 
 
 def _print_plan(plan: "Plan") -> None:
-    from dynas_bounds.wording import count, file_size
+    from dynas_bounds.data.wording import count, file_size
 
     sizes = [item.size for item in plan.downloads]
     unknown = f" and {sizes.count(None)} of unknown size" if None in sizes else ""
@@ -121,7 +121,7 @@ def check(
 
 def list_stored(format: Format = None, out: Out = None, home: Home = None) -> None:
     """Show the stored algorithms."""
-    from dynas_bounds.inventory import list_algorithms
+    from dynas_bounds.data.inventory import list_algorithms
 
     table = list_algorithms(home)
     if table.is_empty():
@@ -135,7 +135,7 @@ def remove(
     home: Home = None,
 ) -> None:
     """Delete algorithms from the store."""
-    from dynas_bounds import inventory
+    from dynas_bounds.data import inventory
 
     for name in inventory.remove(names, home=home, source=source):
         print(f"removed {name}")

@@ -12,7 +12,7 @@ from dynas_bounds.cli.options import Dims, Functions, Home, UntilYear
 from dynas_bounds.cli.output import note
 
 if TYPE_CHECKING:
-    from dynas_bounds.study import Study
+    from dynas_bounds.data.study import Study
 
 
 def _option(text: str, metavar: str | None = None, panel: str = "Which algorithms") -> Any:
@@ -37,7 +37,7 @@ def _study(
     home: Home = None,
 ) -> "Study":
     filters = dict(locals())
-    from dynas_bounds.study import load
+    from dynas_bounds.data.study import load
 
     study = load(**filters)
     for text in study.notes:

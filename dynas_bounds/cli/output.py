@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,7 +20,7 @@ def note(text: str) -> None:
 
 
 def emit(table: "pl.DataFrame | Iterable[pl.DataFrame]", format: str | None, out: Path | None) -> None:
-    from dynas_bounds.formats import write_frames, write_table
+    from dynas_bounds.tables.formats import write_frames, write_table
 
     if out is not None:
         write_table(table, out, format=format)

@@ -5,7 +5,7 @@ Names load on first use, so that reports can read stored results without it. `__
 
 import lazy_loader
 
-from dynas_bounds.errors import missing_extra
+from dynas_bounds.data.errors import missing_extra
 
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

@@ -6,8 +6,8 @@ import zlib
 import ioh
 import numpy as np
 
+from dynas_bounds.data.runs import TARGETS
 from dynas_bounds.live.objective import Objective
-from dynas_bounds.runs import TARGETS
 
 FINAL_TARGET = float(TARGETS[-1])
 

@@ -12,9 +12,9 @@ import joblib
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from dynas_bounds.errors import DynasError, UsageError
+from dynas_bounds.data.errors import DynasError, UsageError
+from dynas_bounds.data.store import Store, read_frame, write_frame
 from dynas_bounds.live.provenance import library_versions
-from dynas_bounds.store import Store, read_frame, write_frame
 
 Progress = Callable[[str], contextlib.AbstractContextManager[Callable[[int, int], None]]]
 """Given a stage's description, a context whose value is called with (done, total)."""

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from dynas_bounds.errors import UsageError, suggest
-from dynas_bounds.files import read_text
-from dynas_bounds.suite import FUNCTION_NAMES, parse_functions
+from dynas_bounds.data.errors import UsageError, suggest
+from dynas_bounds.data.files import read_text
+from dynas_bounds.data.suite import FUNCTION_NAMES, parse_functions
 
 _Item = TypeVar("_Item")
 

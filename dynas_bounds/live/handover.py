@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dynas_bounds.runs import Floats
+from dynas_bounds.data.runs import Floats
 
 BOUND = 5.0
 """Solvers search the cube [-BOUND, BOUND]^D."""

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Floats, Ints, first_hits
 from dynas_bounds.live.handover import BOUND, Handover, Model
-from dynas_bounds.runs import Floats, Ints, first_hits
 
 RECENT_PER_DIM = 15
 """A hand-over carries the last 15·D points."""

@@ -11,7 +11,7 @@ from typing import Self
 
 import cloudpickle
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 from dynas_bounds.live.solvers import Solver
 
 LIBRARIES = ("dynas-bounds", "ioh", "modcma", "numpy", "scikit-learn", "scipy")

@@ -9,7 +9,10 @@ import polars as pl
 from pydantic import Field, ValidationInfo, field_validator
 
 from dynas_bounds import tables
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Runs
+from dynas_bounds.data.store import Algorithm, Store
+from dynas_bounds.data.study import Study
 from dynas_bounds.live.bbob import FINAL_TARGET, bbob_objective, generator
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.experiment import Count, Experiment, Several, one_of, spelled
@@ -17,9 +20,6 @@ from dynas_bounds.live.objective import Objective
 from dynas_bounds.live.portfolios import PORTFOLIOS, Portfolio
 from dynas_bounds.live.provenance import NamedSolver, library_versions
 from dynas_bounds.live.turns import run_with_restarts
-from dynas_bounds.runs import Runs
-from dynas_bounds.store import Algorithm, Store
-from dynas_bounds.study import Study
 
 Strategy = Callable[[Objective, np.random.Generator], None]
 """Whatever takes an objective to the end of its run: a solver with restarts, a switch, a selector."""

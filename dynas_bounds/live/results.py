@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from dynas_bounds.store import Store, read_frame, write_frame
+from dynas_bounds.data.store import Store, read_frame, write_frame
 
 
 class Result(NamedTuple):

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
+from dynas_bounds.data.store import STARTER_HOME, Algorithm, Store
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.record import RecordExperiment, run_solvers
-from dynas_bounds.store import STARTER_HOME, Algorithm, Store
 
 
 def write_starter(experiment: RecordExperiment, executor: Executor, folder: Path = STARTER_HOME) -> None:

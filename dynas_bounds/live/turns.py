@@ -6,7 +6,7 @@ and give each solver its own `objective.fork(budget=…)`.
 
 import numpy as np
 
-from dynas_bounds.errors import DynasError
+from dynas_bounds.data.errors import DynasError
 from dynas_bounds.live.handover import Handover
 from dynas_bounds.live.objective import Interrupted, Objective, Stalled, Until
 from dynas_bounds.live.solvers import Solver

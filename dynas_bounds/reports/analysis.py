@@ -6,11 +6,11 @@ from functools import cached_property
 import polars as pl
 
 from dynas_bounds import tables
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.robustness import SPLITS
 from dynas_bounds.bounds.shapley import SAMPLES
-from dynas_bounds.errors import DynasError, UsageError
-from dynas_bounds.study import Study
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.errors import DynasError, UsageError
+from dynas_bounds.data.study import Study
 from dynas_bounds.tables import noise
 
 

@@ -1,12 +1,12 @@
 """The end of the page: what was left out, where the data came from, and the terms."""
 
-from dynas_bounds.inventory import describe_algorithms
+from dynas_bounds.data.inventory import describe_algorithms
+from dynas_bounds.data.study import Study
+from dynas_bounds.data.wording import count, dim_list, function_list
 from dynas_bounds.reports.parts import Section, Table
 from dynas_bounds.reports.style import pretty
-from dynas_bounds.study import Study
 from dynas_bounds.tables.data import damaged, inadmissible
 from dynas_bounds.tables.frames import frame
-from dynas_bounds.wording import count, dim_list, function_list
 
 SHOWN_PROBLEMS = 500
 

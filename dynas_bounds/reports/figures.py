@@ -9,12 +9,12 @@ import plotly.graph_objects as go
 
 from dynas_bounds.bounds.robustness import SPLITS
 from dynas_bounds.bounds.shapley import SAMPLES
+from dynas_bounds.data.study import Study
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise, overview
 from dynas_bounds.reports.page import live_sections
 from dynas_bounds.reports.parts import Chart
 from dynas_bounds.reports.style import THEME, plain
-from dynas_bounds.study import Study
 from dynas_bounds.tables.noise import MOST_SWITCHES
 
 

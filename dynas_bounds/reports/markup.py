@@ -8,9 +8,9 @@ import jinja2
 import numpy as np
 from markupsafe import Markup, escape
 
-from dynas_bounds.formats import to_csv
 from dynas_bounds.reports.parts import Chart, Explorer, Spec, Table
 from dynas_bounds.reports.style import link, pretty, ratio
+from dynas_bounds.tables.formats import to_csv
 
 _RATIOS = {"speedup", "held_out", "low", "high", "guarded", "gain"}
 _SHARES = {"won", "lost", "undefined", "stability", "gap_closed"}

@@ -9,7 +9,9 @@ from markupsafe import Markup
 
 from dynas_bounds.bounds.robustness import SPLITS
 from dynas_bounds.bounds.shapley import SAMPLES
-from dynas_bounds.files import StrPath, write_atomically
+from dynas_bounds.data.files import StrPath, write_atomically
+from dynas_bounds.data.study import Study
+from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports import appendix, live_compare, live_select, live_switch
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import overview
@@ -18,8 +20,6 @@ from dynas_bounds.reports.parts import Section
 from dynas_bounds.reports.sections import detail_sections, focus_section, with_held_out
 from dynas_bounds.reports.style import THEME, label, plain
 from dynas_bounds.reports.summary import summarise
-from dynas_bounds.study import Study
-from dynas_bounds.suite import FUNCTION_NAMES
 from dynas_bounds.tables.noise import MOST_SWITCHES
 
 DEFAULT_PATH = Path("reports", "dynas-bounds.html")

@@ -6,14 +6,14 @@ import polars as pl
 
 from dynas_bounds import tables
 from dynas_bounds.bounds.flags import FLAG_WORDS
+from dynas_bounds.data.suite import FUNCTION_GROUPS, FUNCTION_NAMES
+from dynas_bounds.data.wording import count, function_list
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise
 from dynas_bounds.reports.parts import CellView, Chart, Explorer, Section, Table
 from dynas_bounds.reports.style import cell_title, pretty, ratio
-from dynas_bounds.suite import FUNCTION_GROUPS, FUNCTION_NAMES
 from dynas_bounds.tables.noise import without_runs_note
 from dynas_bounds.tables.sentences import best_triple
-from dynas_bounds.wording import count, function_list
 
 Row = dict[str, Any]
 

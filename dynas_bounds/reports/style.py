@@ -5,9 +5,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from dynas_bounds.formats import readable
+from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports.parts import Spec
-from dynas_bounds.suite import FUNCTION_NAMES
+from dynas_bounds.tables.formats import readable
 
 # Okabe and Ito's colour-blind safe set, less the yellow, then two of Tol's.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#777777"]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dynas_bounds.data.study import Study
+from dynas_bounds.data.suite import FUNCTION_NAMES
+from dynas_bounds.data.wording import count, dim_list, series
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.style import pretty, ratio
-from dynas_bounds.study import Study
-from dynas_bounds.suite import FUNCTION_NAMES
 from dynas_bounds.tables.noise import without_runs_note
 from dynas_bounds.tables.sentences import sbs_gaps, sbs_names
-from dynas_bounds.wording import count, dim_list, series
 
 HEADLINES = 3
 _SOURCES = {

@@ -11,9 +11,9 @@ from dynas_bounds.bounds.portfolio import best_portfolios, best_single_triple
 from dynas_bounds.bounds.shapley import SAMPLES, dynamic_shapley, static_shapley
 from dynas_bounds.bounds.switching import NO_SWITCH, at_most
 from dynas_bounds.bounds.value import Game
-from dynas_bounds.errors import UsageError
-from dynas_bounds.runs import TARGETS
-from dynas_bounds.study import Study
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import TARGETS
+from dynas_bounds.data.study import Study
 from dynas_bounds.tables.frames import frame, no_rows, solved_cells
 
 PORTFOLIO_SIZE = 8

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.cell import Cell
-from dynas_bounds.runs import TARGETS, Curves
-from dynas_bounds.study import Study
-from dynas_bounds.suite import FUNCTION_NAMES
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.runs import TARGETS, Curves
+from dynas_bounds.data.study import Study
+from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.tables.frames import frame, no_rows
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from dynas_bounds.bounds.cell import Cell
-from dynas_bounds.study import Study
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.study import Study
 
 _INTEGERS = """function dim algorithms instance run hit length runs successes year switches size solved
     with_runs cells successes_static successes_a1 successes_a2"""

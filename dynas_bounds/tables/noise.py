@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.robustness import SPLITS, HeldOut, held_out, needed_successes
 from dynas_bounds.bounds.schedules import best_schedules, cost_of
 from dynas_bounds.bounds.switching import TIE, vbs_dyn
-from dynas_bounds.errors import UsageError
-from dynas_bounds.runs import TARGETS, Floats, Ints, Runs
-from dynas_bounds.study import Study
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import TARGETS, Floats, Ints, Runs
+from dynas_bounds.data.study import Study
+from dynas_bounds.data.threads import THREADS
+from dynas_bounds.data.wording import count
 from dynas_bounds.tables.frames import frame
-from dynas_bounds.threads import THREADS
-from dynas_bounds.wording import count
 
 MOST_SWITCHES = 3
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.flags import flags
 from dynas_bounds.bounds.static import single_best_solver
 from dynas_bounds.bounds.switching import (
@@ -18,8 +17,9 @@ from dynas_bounds.bounds.switching import (
     role_costs,
     vbs_dyn,
 )
-from dynas_bounds.runs import TARGETS, Floats
-from dynas_bounds.study import Study
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.runs import TARGETS, Floats
+from dynas_bounds.data.study import Study
 from dynas_bounds.tables.frames import frame, no_rows, solved_cells
 
 NEAR = 1.05

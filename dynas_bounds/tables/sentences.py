@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from dynas_bounds.formats import readable
-from dynas_bounds.wording import count, dim_list, function_list
+from dynas_bounds.data.wording import count, dim_list, function_list
+from dynas_bounds.tables.formats import readable
 
 
 def sbs_names(table: pl.DataFrame) -> str:

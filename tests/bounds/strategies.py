@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from dynas_bounds.bounds.cell import Cell, Rules
-from dynas_bounds.runs import TARGETS
+from dynas_bounds.data.cell import Cell, Rules
+from dynas_bounds.data.runs import TARGETS
 
 
 @st.composite

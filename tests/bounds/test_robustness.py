@@ -4,9 +4,9 @@ import pytest
 from benchmarks.calibration import TAILS, simulate
 from dynas_bounds import Study, tables
 from dynas_bounds.bounds import robustness
-from dynas_bounds.bounds.cell import Rules
-from dynas_bounds.bounds.ert import ert_curves
 from dynas_bounds.bounds.switching import vbs_dyn
+from dynas_bounds.data.cell import Rules
+from dynas_bounds.data.ert import ert_curves
 from tests.samples import random_runs
 
 

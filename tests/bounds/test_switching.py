@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynas_bounds.bounds.ert import ert_curves
 from dynas_bounds.bounds.focus import roles
 from dynas_bounds.bounds.schedules import best_schedules, cost_of
 from dynas_bounds.bounds.switching import (
@@ -17,7 +16,8 @@ from dynas_bounds.bounds.switching import (
     role_costs,
     vbs_dyn,
 )
-from dynas_bounds.runs import TARGETS, first_hits
+from dynas_bounds.data.ert import ert_curves
+from dynas_bounds.data.runs import TARGETS, first_hits
 from tests.bounds.strategies import cells, dynamic_cost, may_run_to, static_cost, triples
 from tests.samples import random_runs
 

@@ -9,7 +9,7 @@ import pytest
 
 import dynas_bounds as db
 from dynas_bounds.cli import analysis
-from dynas_bounds.formats import SUFFIXES
+from dynas_bounds.tables.formats import SUFFIXES
 from tests.samples import fill
 
 COLUMNS = {

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from dynas_bounds.errors import DynasError, UsageError
+from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.live import executor
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.switching.settings import SwitchExperiment

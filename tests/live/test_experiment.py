@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 from dynas_bounds.live.record import RecordExperiment
 from dynas_bounds.live.switching.settings import SwitchExperiment
 

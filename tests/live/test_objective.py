@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynas_bounds.errors import DynasError, UsageError
+from dynas_bounds.data.errors import DynasError, UsageError
+from dynas_bounds.data.runs import TARGETS
 from dynas_bounds.live.objective import Interrupted, Objective, Until
 from dynas_bounds.live.turns import run_with_restarts, take_turn
-from dynas_bounds.runs import TARGETS
 
 
 def scripted(values, **settings):

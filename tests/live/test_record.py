@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.store import STARTER_HOME, Store
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.provenance import NamedSolver, library_versions
 from dynas_bounds.live.record import Alone, RecordExperiment, record_solvers
 from dynas_bounds.live.starter import write_starter
-from dynas_bounds.store import STARTER_HOME, Store
 
 SMALL = {"dims": 2, "functions": 1, "solvers": "BFGS", "instances": 3, "budget": 50}
 

@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from dynas_bounds import tables
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Runs
+from dynas_bounds.data.study import Study
 from dynas_bounds.live.bbob import generator
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.record import Cell, RunTask, record_solvers
@@ -17,8 +19,6 @@ from dynas_bounds.live.switching.scoring import score, tally
 from dynas_bounds.live.switching.settings import SwitchExperiment
 from dynas_bounds.live.switching.study import switch
 from dynas_bounds.reports.live_switch import section
-from dynas_bounds.runs import Runs
-from dynas_bounds.study import Study
 
 SMALL = {
     "dims": 2,

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from polars.testing import assert_frame_equal
 
 import dynas_bounds as db
-from dynas_bounds.formats import to_csv
+from dynas_bounds.tables.formats import to_csv
 from tests.samples import fill
 
 HOSTILE, FORMULA = "</script><b>x_1 & 50%", "=1+1"

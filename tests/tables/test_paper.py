@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dynas_bounds import TARGETS, Study, tables
-from dynas_bounds.runs import Curves
+from dynas_bounds.data.runs import Curves
 
 INF = np.inf
 

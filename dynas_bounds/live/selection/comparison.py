@@ -8,8 +8,10 @@ import polars as pl
 from pydantic import model_validator
 
 from dynas_bounds import tables
-from dynas_bounds.bounds.ert import ert_curves
-from dynas_bounds.errors import DynasError, UsageError
+from dynas_bounds.data.errors import DynasError, UsageError
+from dynas_bounds.data.ert import ert_curves
+from dynas_bounds.data.store import Store
+from dynas_bounds.data.study import Study, load
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.experiment import Count, Several, one_of
 from dynas_bounds.live.provenance import library_versions
@@ -20,8 +22,6 @@ from dynas_bounds.live.selection.plans import plans_for
 from dynas_bounds.live.switching.settings import SwitchExperiment
 from dynas_bounds.live.switching.study import switch
 from dynas_bounds.live.switching.switch import ORACLE, TRIGGERS
-from dynas_bounds.store import Store
-from dynas_bounds.study import Study, load
 
 CELL = ["function", "dim"]
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lstsq
 from scipy.spatial.distance import pdist, squareform
 
-from dynas_bounds.errors import UsageError
-from dynas_bounds.runs import Floats, Ints
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Floats, Ints
 
 BEST_PERCENTS = (2, 5, 10, 25)
 SLOPE_THRESHOLDS = np.append(0.0, 10 ** np.linspace(-5, 15, 1000))

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.experiment import Count, Experiment, Several, one_of
 from dynas_bounds.live.provenance import library_versions
@@ -19,7 +20,6 @@ from dynas_bounds.live.selection.plans import PLANS
 from dynas_bounds.live.selection.scoring import TRIAL, Selection, no_fits, save_selection
 from dynas_bounds.live.selection.trials import LandscapeTask, TrialTask, outcomes_at
 from dynas_bounds.live.selection.validation import held_out_predictions, mean_r2
-from dynas_bounds.runs import Floats
 
 SELECTORS = ("default", "invariant", "paper", "paper-actual", "sbs", "oracle")
 VALIDATIONS = ("instance", "function")

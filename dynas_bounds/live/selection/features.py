@@ -9,9 +9,9 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.handover import BOUND
 from dynas_bounds.live.selection.ela import column_pairs, correlation, finite_sample, with_products
-from dynas_bounds.runs import Floats
 
 PERCENTS = (1, 2, 5, 10, 25, 75, 90, 100)
 STAGES = 4

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.ert import per_success
+from dynas_bounds.data.ert import per_success
+from dynas_bounds.data.runs import Bools, Floats, Ints
 from dynas_bounds.live.bbob import bbob_objective, generator
 from dynas_bounds.live.objective import Objective
 from dynas_bounds.live.record import Cell
@@ -17,7 +18,6 @@ from dynas_bounds.live.selection.models import FittedTrees, Trees
 from dynas_bounds.live.selection.plans import Plan
 from dynas_bounds.live.selection.prefix import prefix_length, run_prefix
 from dynas_bounds.live.selection.validation import digest
-from dynas_bounds.runs import Bools, Floats, Ints
 
 WORST = 10
 """No training run is charged more than this many times its function's typical cost, so it stops there."""

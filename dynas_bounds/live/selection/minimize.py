@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, OptimizeResult
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.handover import Handover
 from dynas_bounds.live.objective import Objective
 from dynas_bounds.live.selection.features import trajectory_features
 from dynas_bounds.live.selection.plans import Plan
 from dynas_bounds.live.selection.prefix import Prefix, run_prefix
 from dynas_bounds.live.selection.training import CANDIDATES, predicted_costs
-from dynas_bounds.runs import Floats
 
 FIRST_SOLVER = "CMA-ES"
 

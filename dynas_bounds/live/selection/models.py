@@ -9,9 +9,9 @@ import polars as pl
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 
+from dynas_bounds.data.runs import Floats, Ints
 from dynas_bounds.live.selection.ela import ELA_NAMES
 from dynas_bounds.live.selection.features import FEATURE_NAMES
-from dynas_bounds.runs import Floats, Ints
 
 Predictor = Callable[[pl.DataFrame], Floats]
 """From features, one row a trial, to costs in the shape of those that it was trained on."""

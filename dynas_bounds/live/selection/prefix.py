@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.handover import Handover
 from dynas_bounds.live.objective import Objective
 from dynas_bounds.live.solvers.cmaes import Cmaes, default_population
 from dynas_bounds.live.turns import take_turn
-from dynas_bounds.runs import Floats
 
 PREFIX_PER_DIM = 30
 

@@ -4,7 +4,7 @@ import math
 
 import polars as pl
 
-from dynas_bounds.wording import function_list
+from dynas_bounds.data.wording import function_list
 
 BOUNDS = ("ert_sbs", "ert_static", "ert_dyn")
 STRATEGIES = {"switch": "ert_switch", "selector": "ert_selector"}

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dynas_bounds.data.runs import Floats
+from dynas_bounds.data.store import read_frame, write_frame
+from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.provenance import library_versions
 from dynas_bounds.live.selection.features import INVARIANT_NAMES
 from dynas_bounds.live.selection.models import FittedTrees, Trees
 from dynas_bounds.live.selection.plans import PLANS
 from dynas_bounds.live.selection.trials import TrialTask
-from dynas_bounds.runs import Floats
-from dynas_bounds.store import read_frame, write_frame
-from dynas_bounds.suite import FUNCTION_NAMES
 
 TABLE = Path(__file__).with_name("training.parquet")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.bbob import FINAL_TARGET, bbob_objective, generator
 from dynas_bounds.live.selection.ela import ela_features
 from dynas_bounds.live.selection.features import trajectory_features
 from dynas_bounds.live.selection.plans import Plan
 from dynas_bounds.live.selection.prefix import Prefix, prefix_length, run_prefix
-from dynas_bounds.runs import Floats
 
 
 @dataclass(frozen=True)

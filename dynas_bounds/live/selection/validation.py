@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import r2_score
 
+from dynas_bounds.data.runs import Floats, Ints
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.selection.models import Model
-from dynas_bounds.runs import Floats, Ints
 
 
 def digest(*arrays: Floats | Ints) -> str:

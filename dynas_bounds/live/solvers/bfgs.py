@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 from scipy import optimize
 
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.handover import Handover, Model
 from dynas_bounds.live.objective import Objective, Stalled
 from dynas_bounds.live.solvers.gradient import Differences
-from dynas_bounds.runs import Floats
 
 NEAREST_TELLING = 1e-5
 """Closer points, such as those of finite differences, show rounding in place of curvature."""

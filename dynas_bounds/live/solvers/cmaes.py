@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from modcma import c_maes
 
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.handover import BOUND, Handover, Model
 from dynas_bounds.live.objective import Objective
-from dynas_bounds.runs import Floats
 
 # modcma has one random generator a process, so threads must take turns with it.
 _GENERATOR_LOCK = threading.RLock()

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.handover import Handover
 from dynas_bounds.live.objective import Objective, Stalled
-from dynas_bounds.runs import Floats
 
 DIFFERENCE_STEP = math.sqrt(np.finfo(float).eps)
 """scipy's default."""

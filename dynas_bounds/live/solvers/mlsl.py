@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from dynas_bounds.data.runs import Floats, Ints
 from dynas_bounds.live.handover import BOUND, Handover
 from dynas_bounds.live.objective import Objective
 from dynas_bounds.live.solvers.bfgs import Bfgs, Descent
-from dynas_bounds.runs import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from itertools import permutations
 
 import numpy as np
 
-from dynas_bounds.bounds.ert import ert_curves
 from dynas_bounds.bounds.switching import remaining
+from dynas_bounds.data.ert import ert_curves
+from dynas_bounds.data.runs import TARGETS, Floats, Runs, target_index
 from dynas_bounds.live.provenance import NamedSolver
 from dynas_bounds.live.switching.switch import ON_STALL, ORACLE, Switch
-from dynas_bounds.runs import TARGETS, Floats, Runs, target_index
 
 NEAR = target_index(1e-2)
 """Where to try a pair when T has no opinion."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.ert import ert_curves, per_success
+from dynas_bounds.data.ert import ert_curves, per_success
+from dynas_bounds.data.runs import Runs
 from dynas_bounds.live.provenance import NamedSolver
 from dynas_bounds.live.record import Cell
 from dynas_bounds.live.switching.candidates import CellRecords, Wanted, candidates, variants
 from dynas_bounds.live.switching.switch import ON_STALL, Switch
-from dynas_bounds.runs import Runs
 
 KEEP_ONE_IN = 3
 RUNS_A_CANDIDATE = 12

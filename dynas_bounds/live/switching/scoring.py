@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.ert import evaluations_spent, per_success
-from dynas_bounds.runs import Floats, Ints, Runs
+from dynas_bounds.data.ert import evaluations_spent, per_success
+from dynas_bounds.data.runs import Floats, Ints, Runs
 
 RESAMPLES = 4000
 

@@ -4,11 +4,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import target_index
 from dynas_bounds.live.experiment import Count, Several, one_of
 from dynas_bounds.live.record import RecordExperiment
 from dynas_bounds.live.switching.switch import ON_STALL, ORACLE, TRIGGERS
-from dynas_bounds.runs import target_index
 
 
 class SwitchExperiment(RecordExperiment):

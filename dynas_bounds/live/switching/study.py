@@ -8,7 +8,9 @@ from typing import Any
 import polars as pl
 
 from dynas_bounds import tables
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Runs, target_index
+from dynas_bounds.data.study import Study
 from dynas_bounds.live.bbob import generator
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.experiment import spelled
@@ -21,8 +23,6 @@ from dynas_bounds.live.switching.race import RaceTask
 from dynas_bounds.live.switching.scoring import score
 from dynas_bounds.live.switching.settings import SwitchExperiment
 from dynas_bounds.live.switching.switch import ORACLE, Switch
-from dynas_bounds.runs import Runs, target_index
-from dynas_bounds.study import Study
 
 CONTENDER = 2.0
 """A solver within this factor of the best recorded ERT gets more runs before the static one is chosen."""

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds import tables
+from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts.heatmap import GAIN_OR_LOSS, Scale, Tile, by_function, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
@@ -24,7 +25,6 @@ from dynas_bounds.reports.style import (
     plain,
     pretty,
 )
-from dynas_bounds.suite import FUNCTION_NAMES
 from dynas_bounds.tables.frames import frame, no_rows
 
 I_CAP = 3

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from isal import igzip
 
-from dynas_bounds.bounds.cell import Cell
 from dynas_bounds.bounds.switching import (
     NO_SWITCH,
     TIE,
@@ -17,6 +16,8 @@ from dynas_bounds.bounds.switching import (
     role_costs,
     vbs_dyn,
 )
+from dynas_bounds.data.cell import Cell
+from dynas_bounds.data.runs import TARGETS, Ints
 from dynas_bounds.reports.charts.heatmap import DEEP_GAIN_OR_LOSS, Tile, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import (
@@ -30,7 +31,6 @@ from dynas_bounds.reports.style import (
     pretty,
     target_axis,
 )
-from dynas_bounds.runs import TARGETS, Ints
 from dynas_bounds.tables.frames import frame
 
 USEFUL = 16

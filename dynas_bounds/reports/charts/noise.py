@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
+from dynas_bounds.data.runs import TARGETS
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import (
@@ -24,7 +25,6 @@ from dynas_bounds.reports.style import (
     ratio,
     target_axis,
 )
-from dynas_bounds.runs import TARGETS
 
 _LOWEST = 0.2
 _NO_GAIN = {

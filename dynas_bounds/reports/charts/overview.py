@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 
 from dynas_bounds.bounds.flags import FLAG_WORDS
+from dynas_bounds.data.wording import count
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts.heatmap import GAIN, Scale, Tile, by_function, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import GAINS, cell_title, figure_text, link, plain, pretty
 from dynas_bounds.tables.sentences import sbs_names
-from dynas_bounds.wording import count
 
 Row = dict[str, Any]
 

@@ -9,7 +9,9 @@ from polars.testing import assert_frame_equal
 
 from dynas_bounds import tables
 from dynas_bounds.cli import live_select as commands
-from dynas_bounds.errors import DynasError, UsageError
+from dynas_bounds.data.errors import DynasError, UsageError
+from dynas_bounds.data.store import Algorithm, Store
+from dynas_bounds.data.study import Study
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.record import Cell, run_solvers
 from dynas_bounds.live.selection import fixed_target
@@ -19,8 +21,6 @@ from dynas_bounds.live.selection.plans import plans_for
 from dynas_bounds.live.selection.prefix import prefix_length
 from dynas_bounds.reports import live_compare
 from dynas_bounds.reports.parts import Chart
-from dynas_bounds.store import Algorithm, Store
-from dynas_bounds.study import Study
 
 SETTINGS = {**QUICK, "dims": 2, "functions": [1, 7, 10, 24], "budget": 400, "effort": 5000}
 SMALL = CompareExperiment(**SETTINGS)

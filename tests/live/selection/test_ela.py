@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 from dynas_bounds.live.selection.ela import ELA_NAMES, ela_features
 
 # f5 is linear, so its curvatures are rounding noise. Its trajectory also visits corners of the box twice,

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy.optimize import Bounds, OptimizeResult, rosen
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.store import read_frame
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.selection import minimize as module
 from dynas_bounds.live.selection import training
 from dynas_bounds.live.selection.minimize import minimize
-from dynas_bounds.store import read_frame
 
 BOX = [(-2, 2)] * 3
 

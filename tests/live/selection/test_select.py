@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from dynas_bounds.cli import live_select as commands
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 from dynas_bounds.live.executor import Executor
 from dynas_bounds.live.selection import experiment as module
 from dynas_bounds.live.selection import published

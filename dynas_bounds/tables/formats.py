@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 import polars as pl
 
-from dynas_bounds.errors import UsageError
-from dynas_bounds.files import StrPath, replacing
-from dynas_bounds.names import FORMULA_START
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.files import StrPath, replacing
+from dynas_bounds.data.names import FORMULA_START
 
 SUFFIXES = {
     ".txt": "text",

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
-from dynas_bounds.formats import SUFFIXES, write_frames
+from dynas_bounds.tables.formats import SUFFIXES, write_frames
 
 NAMES = ["</script><b>x_1 & 50%", "=1+1", "@x", "a|b *c* `d` \\ [e](f) $g$", "-1"]
 TABLE = pl.DataFrame({"name": NAMES, "ert": [1.5, float("inf"), None, -2.0, 1e-8]})

@@ -8,13 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from dynas_bounds.bounds.cell import Cell, Rules, Starters
-from dynas_bounds.errors import DynasError, UsageError, suggest
-from dynas_bounds.files import StrPath
-from dynas_bounds.names import read_portfolio, resolve
-from dynas_bounds.runs import Curves, Runs
-from dynas_bounds.store import STARTER_HOME, Algorithm, Entry, Store
-from dynas_bounds.suite import FUNCTION_NAMES, parse_functions
+from dynas_bounds.data.cell import Cell, Rules, Starters
+from dynas_bounds.data.errors import DynasError, UsageError, suggest
+from dynas_bounds.data.files import StrPath
+from dynas_bounds.data.names import read_portfolio, resolve
+from dynas_bounds.data.runs import Curves, Runs
+from dynas_bounds.data.store import STARTER_HOME, Algorithm, Entry, Store
+from dynas_bounds.data.suite import FUNCTION_NAMES, parse_functions
 
 SOURCES = ("archive", "own", "live", "starter")
 STARTER_NOTE = (

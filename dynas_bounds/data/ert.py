@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dynas_bounds.runs import Curves, Floats, Ints, Runs
+from dynas_bounds.data.runs import Curves, Floats, Ints, Runs
 
 
 def evaluations_spent(hits: Ints, length: Ints) -> Ints:

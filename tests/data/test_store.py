@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import dynas_bounds as db
-from dynas_bounds import store as storage
-from dynas_bounds.runs import Problem
-from dynas_bounds.store import Algorithm, DamagedFileError, Store
+from dynas_bounds.data import store as storage
+from dynas_bounds.data.runs import Problem
+from dynas_bounds.data.store import Algorithm, DamagedFileError, Store
 from tests.samples import coco_files, fill, random_runs, write
 
 
@@ -27,7 +27,7 @@ def test_an_algorithm_comes_back_whole():
 
 def test_a_store_of_format_1_opens_whole():
     """These files must stay as they are: every later release has to read them."""
-    home = Path(__file__).parent / "stores" / "format-1"
+    home = Path(__file__).parents[1] / "stores" / "format-1"
     study = db.load(home, source=["own", "live"], min_runs=3)
     assert db.tables.ert(study).filter(target=1e-8).select("algorithm", "ert", "year").rows() == [
         ("runs", 500, None),

@@ -1,7 +1,7 @@
 import pytest
 
 import dynas_bounds as db
-from dynas_bounds.store import Algorithm, Store
+from dynas_bounds.data.store import Algorithm, Store
 from tests.samples import random_runs
 
 STORED = [

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import charset_normalizer
 
-from dynas_bounds.errors import DynasError
+from dynas_bounds.data.errors import DynasError
 
 StrPath = str | os.PathLike[str]
 

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dynas_bounds.errors import UsageError
-from dynas_bounds.wording import printable
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.wording import printable
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

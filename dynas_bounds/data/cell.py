@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from dynas_bounds.errors import UsageError
-from dynas_bounds.runs import Bools, Floats, Ints, target_index
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.runs import Bools, Floats, Ints, target_index
 
 Starters = Literal["reached-final", "reached-split"]
 

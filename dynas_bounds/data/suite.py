@@ -2,7 +2,7 @@
 
 import re
 
-from dynas_bounds.errors import UsageError
+from dynas_bounds.data.errors import UsageError
 
 FUNCTION_NAMES = {
     1: "Sphere",

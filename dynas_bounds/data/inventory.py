@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from dynas_bounds.errors import UsageError
-from dynas_bounds.files import StrPath
-from dynas_bounds.names import resolve
-from dynas_bounds.store import Algorithm, Store
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.files import StrPath
+from dynas_bounds.data.names import resolve
+from dynas_bounds.data.store import Algorithm, Store
 
 _SCHEMA = {
     **dict.fromkeys(["algorithm", "source"], pl.String),

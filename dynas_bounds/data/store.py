@@ -17,13 +17,13 @@ import polars as pl
 from filelock import FileLock
 from isal.isal_zlib import crc32
 
-from dynas_bounds.bounds.ert import ert_curves
-from dynas_bounds.errors import DynasError
-from dynas_bounds.files import StrPath, write_atomically
-from dynas_bounds.runs import TARGETS, Curves, Problem, Runs
+from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.ert import ert_curves
+from dynas_bounds.data.files import StrPath, write_atomically
+from dynas_bounds.data.runs import TARGETS, Curves, Problem, Runs
 
 FORMAT = 1
-STARTER_HOME = Path(__file__).parent / "starter"
+STARTER_HOME = Path(__file__).parents[1] / "starter"
 
 Outcome = Literal["added", "unchanged", "replaced"]
 

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
-from dynas_bounds.errors import DynasError, UsageError, suggest
-from dynas_bounds.files import StrPath, read_text, write_atomically
+from dynas_bounds.data.errors import DynasError, UsageError, suggest
+from dynas_bounds.data.files import StrPath, read_text, write_atomically
 
 FORMULA_START = r"^('*[=+\-@])"
 """Text that a spreadsheet would run. In a CSV file it gets an apostrophe in front."""
