@@ -13,15 +13,15 @@ from functools import partial
 
 import ioh
 import numpy as np
+from dynas_bounds.live.bbob import FINAL_TARGET, generator
+from dynas_bounds.live.selection.prefix import run_prefix
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 
-from dynas_bounds.live.bbob import FINAL_TARGET, generator
-from dynas_bounds.live.objective import Objective
-from dynas_bounds.live.selection.minimize import minimize
-from dynas_bounds.live.selection.prefix import run_prefix
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.engine.turns import take_turn
+from dynas_bounds.live.minimizing import minimize
 from dynas_bounds.live.selection.training import CANDIDATES
-from dynas_bounds.live.turns import take_turn
 
 with warnings.catch_warnings(action="ignore"):
     import cma

@@ -13,14 +13,15 @@ from pathlib import Path
 
 import ioh
 import numpy as np
+from dynas_bounds.live.selection.prefix import run_prefix
 from threadpoolctl import threadpool_limits
 
-from dynas_bounds.live.bbob import bbob_objective, generator
-from dynas_bounds.live.executor import Executor
-from dynas_bounds.live.selection.ela import ela_features
+from dynas_bounds.live.engine.objective import bbob_objective
+from dynas_bounds.live.experiments.bench import generator
+from dynas_bounds.live.experiments.runner import Executor
+from dynas_bounds.live.learning.ela import ela_features
+from dynas_bounds.live.learning.features import trajectory_features
 from dynas_bounds.live.selection.experiment import SelectExperiment, select
-from dynas_bounds.live.selection.features import trajectory_features
-from dynas_bounds.live.selection.prefix import run_prefix
 
 DIM = 5
 FUNCTIONS = range(1, 25)

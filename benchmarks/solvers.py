@@ -15,10 +15,10 @@ import numpy as np
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 
-from dynas_bounds.live.bbob import generator
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.engine.turns import run_with_restarts
+from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.portfolios import IMPROVED
-from dynas_bounds.live.turns import run_with_restarts
 
 EVALUATIONS_PER_DIM = 400
 REPEATS = 3

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dynas_bounds.cli import analysis, data, live_select, live_switch
+from dynas_bounds.cli import analysis, data, live
 from dynas_bounds.cli.options import Home
 from dynas_bounds.cli.output import note
 from dynas_bounds.data.errors import DynasError, UsageError, describe, missing_extra
@@ -19,16 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-live = typer.Typer(no_args_is_help=True, help="Run real solvers, switches and the selector against the bounds.")
+live_app = typer.Typer(no_args_is_help=True, help="Run real solvers, switches and the selector against the bounds.")
 
 for command in (data.fetch, data.add, data.check, data.remove):
     app.command(rich_help_panel="Data")(command)
 app.command("list", rich_help_panel="Data")(data.list_stored)
 for result in (analysis.report, analysis.table, analysis.portfolio):
     app.command(rich_help_panel="Results")(result)
-for experiment in (live_switch.record, live_switch.switch, live_select.select, live_select.compare):
-    live.command()(experiment)
-app.add_typer(live, name="live", rich_help_panel="Results")
+for experiment in (live.record, live.switch, live.select, live.compare, live.show):
+    live_app.command()(experiment)
+app.add_typer(live_app, name="live", rich_help_panel="Results")
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-_LIVE_MODULES = ("cloudpickle", "ioh", "joblib", "modcma", "pydantic", "scipy", "sklearn", "threadpoolctl")
+_LIVE_MODULES = ("cloudpickle", "greenlet", "ioh", "loky", "modcma", "pydantic", "scipy", "sklearn", "threadpoolctl")
 
 
 class DynasError(Exception):

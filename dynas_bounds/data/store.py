@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import platformdirs
 import polars as pl
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from isal.isal_zlib import crc32
 
 from dynas_bounds.data.errors import DynasError
@@ -110,6 +111,11 @@ class Algorithm:
     problems: Sequence[Problem] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
 
+    def experiment(self) -> str:
+        """The id of live runs. It stays the same when runs in further cells join them."""
+        settings = {key: value for key, value in self.settings.items() if key not in ("budgets", "machines")}
+        return experiment_id("record", settings | {"name": self.name})
+
     def curves(self) -> Curves:
         return ert_curves(self.data) if isinstance(self.data, Runs) else self.data.sorted_by_cell()
 
@@ -165,6 +171,28 @@ def _cell_frame(algorithm: Algorithm) -> pl.DataFrame:
     return frame.hstack(rows.group_by(cell, maintain_order=True).agg(_RUN_COLUMNS).drop("cell"))
 
 
+class ResultFile(NamedTuple):
+    """One table of a live experiment, in one dimension. The table's name starts with the kind of experiment."""
+
+    path: Path
+    table: str
+
+    @property
+    def kind(self) -> str:
+        return self.table.partition("-")[0]
+
+    def experiment(self) -> str:
+        return experiment_id(self.kind, _read_verified(self.path)[1]["settings"])
+
+
+def experiment_id(kind: str, settings: Mapping[str, Any]) -> str:
+    """
+    >>> experiment_id("switch", {"seed": 1})
+    'switch-a4bbadc1'
+    """
+    return f"{kind}-{hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]}"
+
+
 class Store:
     """The data in `home`: by default `DYNAS_BOUNDS_HOME`, or else the user's data folder."""
 
@@ -185,6 +213,15 @@ class Store:
         stem = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:60]
         folder = "algorithms" if source in ("archive", "own") else "solvers"
         return self.home / folder / f"{stem}-{hashlib.sha256(name.encode()).hexdigest()[:12]}.parquet"
+
+    def result_path(self, table: str, dim: int, settings: Mapping[str, Any]) -> Path:
+        tag = experiment_id(table, settings).rpartition("-")[2]
+        return self.home / "live" / "results" / f"{table}-{dim}d-{tag}.parquet"
+
+    def result_files(self) -> list[ResultFile]:
+        paths = sorted(self.home.glob("live/results/*.parquet"))
+        matches = ((path, re.match(r"([a-z-]+)-\d+d", path.name)) for path in paths)
+        return [ResultFile(path, match[1]) for path, match in matches if match]
 
     def each_entry(self, *, damaged: list[Path] | None = None) -> Iterator[Entry]:
         """Every stored algorithm. A damaged file is an error, unless `damaged` collects it."""
@@ -213,10 +250,15 @@ class Store:
         except (FileNotFoundError, DamagedFileError):
             return None
 
+    @cached_property
+    def _lock(self) -> BaseFileLock:
+        return FileLock(self.home / "write.lock")
+
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """Hold the writers' lock, so that what was read within stays true until it has been written back."""
         self.home.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.home / "write.lock"):
+        with self._lock:
             if not self._marker.exists():
                 write_atomically(self._marker, b"%d\n" % FORMAT)
             yield
@@ -226,7 +268,7 @@ class Store:
 
     def put_all(self, algorithms: Sequence[Algorithm], *, replace: bool = False) -> list[Outcome]:
         """Store the algorithms; none of them if one would overwrite other data without `replace`."""
-        with self._writing():
+        with self.writing():
             outcomes = [self._outcome(algorithm) for algorithm in algorithms]
             clashes = [a.name for a, outcome in zip(algorithms, outcomes, strict=True) if outcome == "replaced"]
             if clashes and not replace:
@@ -256,6 +298,6 @@ class Store:
         return "replaced" if redated or not _cell_frame(stored).equals(_cell_frame(algorithm)) else "unchanged"
 
     def delete(self, paths: Sequence[Path]) -> None:
-        with self._writing():
+        with self.writing():
             for path in paths:
                 path.unlink(missing_ok=True)

@@ -1,6 +1,9 @@
-"""The 24 noiseless BBOB functions."""
+"""Suites of problems, and the 24 noiseless BBOB functions."""
 
 import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from dynas_bounds.data.errors import UsageError
 
@@ -56,3 +59,28 @@ def parse_functions(text: str) -> list[int]:
             raise UsageError(f"'{part}' is no BBOB function. Give ids from 1 to 24, as in 1-5,8.")
         chosen.update(range(first, last + 1))
     return sorted(chosen)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A named set of problems: its functions' names and groups, their box, and how to make one for a real run.
+
+    `make(function, dim, instance)` gives the function to minimise and its lowest value.
+    """
+
+    name: str
+    functions: Mapping[int, str] = field(repr=False, compare=False)
+    groups: Mapping[str, range] = field(repr=False, compare=False)
+    box: tuple[float, float] = field(repr=False)
+    make: Callable[[int, int, int], tuple[Callable[[Any], float], float]] = field(repr=False, compare=False)
+
+
+def _bbob_problem(function: int, dim: int, instance: int) -> tuple[Callable[[Any], float], float]:
+    import ioh
+
+    problem = ioh.get_problem(function, instance, dim, ioh.ProblemClass.BBOB)
+    # The bound method spares each evaluation a look-up.
+    return problem.__call__, problem.optimum.y
+
+
+BBOB = Suite("bbob", FUNCTION_NAMES, GROUPS, (-5, 5), _bbob_problem)

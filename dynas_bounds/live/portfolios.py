@@ -1,9 +1,10 @@
-"""The two named sets of solvers."""
+"""The two named sets of solvers, and the plans that a selector chooses among."""
 
 import math
 from collections.abc import Mapping
 
-from dynas_bounds.live.solvers import Solver
+from dynas_bounds.live.engine.turns import Solver
+from dynas_bounds.live.policies.selector import Plan
 from dynas_bounds.live.solvers.bfgs import Bfgs
 from dynas_bounds.live.solvers.cmaes import Cmaes
 from dynas_bounds.live.solvers.de import DifferentialEvolution
@@ -41,3 +42,29 @@ IMPROVED: Portfolio = {
 """The same five families with our hand-overs, and four more solvers."""
 
 PORTFOLIOS: Mapping[str, Portfolio] = {"paper": PAPER, "improved": IMPROVED}
+
+
+def plans_for(solvers: Portfolio) -> tuple[Plan, ...]:
+    """Each solver with restarts. When a local one stalls, CMA-ES may also resume its prefix, or take over.
+
+    >>> [plan.name for plan in plans_for({name: IMPROVED[name] for name in ("BFGS", "CMA-ES")})]
+    ['BFGS', 'CMA-ES', 'BFGS → CMA-ES', 'BFGS → CMA-ES (relay)']
+    """
+    plans = [Plan(name, (solver,)) for name, solver in solvers.items()]
+    local = [name for name in ("BFGS", "SLSQP") if name in solvers]
+    fallback = "IPOP-CMA-ES" if "IPOP-CMA-ES" in solvers else "CMA-ES"
+    if fallback in solvers:
+        plans += [Plan(f"{name} → {fallback}", (solvers[name], solvers[fallback])) for name in local]
+    if "CMA-ES" in solvers:
+        plans += [Plan(f"{name} → CMA-ES (relay)", (solvers[name], solvers["CMA-ES"]), relay=True) for name in local]
+    return tuple(plans)
+
+
+_CONTINUATIONS = {plan.name: plan for plan in plans_for(IMPROVED)}
+PLANS: Mapping[str, tuple[Plan, ...]] = {
+    "paper": tuple(Plan(name, (solver,), restarts=False) for name, solver in PAPER.items()),
+    "improved": tuple(
+        _CONTINUATIONS[name] for name in ("IPOP-CMA-ES", "BFGS", "BFGS → IPOP-CMA-ES", "SLSQP", "Nelder-Mead", "PSO")
+    ),
+}
+"""The plans of the fixed-budget experiment. After the prefix, IPOP-CMA-ES carries on where it left off."""

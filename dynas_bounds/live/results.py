@@ -1,49 +1,100 @@
-"""The stored result tables of live experiments. Reading them needs none of the `live` extra."""
+"""The one rule by which live results are saved and read. Reading needs none of the `live` extra.
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+Results belong to the settings that gave them. Those with the same settings join, and no others are touched.
+"""
 
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 import polars as pl
 
-from dynas_bounds.data.store import Store, read_frame, write_frame
+from dynas_bounds.data.runs import Runs
+from dynas_bounds.data.store import Algorithm, NameTakenError, Store, experiment_id, read_frame, write_frame
+
+Settings = Mapping[str, Any]
+
+_KEYS = ("function", "trigger", "portfolio", "selector", "validation")
+"""The columns that say what was asked for. A later run replaces the rows that agree with its own in all of them."""
 
 
-class Result(NamedTuple):
-    """One dimension's table, with the settings and library versions that gave it."""
+@dataclass(frozen=True)
+class StoredExperiment:
+    """An experiment's tables by name, with its settings and the machines that ran it."""
 
-    table: pl.DataFrame
-    settings: dict[str, Any]
+    id: str
+    settings: Settings
+    machines: Sequence[str]
+    tables: Mapping[str, pl.DataFrame]
 
 
-def save_result(
-    home: Path | None,
-    kind: str,
-    table: pl.DataFrame,
-    settings: Mapping[str, Any],
-    *,
-    keys: Sequence[str] = (),
+def save_tables(store: Store, tables: Mapping[str, pl.DataFrame], settings: Settings, machines: Iterable[str]) -> None:
+    """Store tables that have a `dim` column. Each name starts with the kind of experiment."""
+    with store.writing():
+        for name, table in tables.items():
+            for (dim,), rows in table.group_by("dim"):
+                path, used = store.result_path(name, dim, settings), set(machines)
+                if path.exists():
+                    earlier, meta = read_frame(path)
+                    keys = [key for key in _KEYS if key in rows.columns]
+                    rows = pl.concat([earlier.join(rows, on=keys, how="anti", maintain_order="left"), rows])
+                    rows = rows.sort(keys[0], maintain_order=True)
+                    used.update(meta["machines"])
+                write_frame(path, rows, {"settings": dict(settings), "machines": sorted(used)})
+
+
+def load_experiments(store: Store, kind: str) -> list[StoredExperiment]:
+    """The stored experiments of one kind, the latest first."""
+    files = [file for file in store.result_files() if file.kind == kind]
+    found: dict[str, list[tuple[str, pl.DataFrame, Settings]]] = {}
+    for file in sorted(files, key=lambda file: -file.path.stat().st_mtime):
+        frame, meta = read_frame(file.path)
+        found.setdefault(experiment_id(kind, meta["settings"]), []).append((file.table, frame, meta))
+    experiments = []
+    for id, parts in found.items():
+        tables = {
+            name: pl.concat(frame for own, frame, _ in parts if own == name).sort("dim", maintain_order=True)
+            for name, _, _ in parts
+        }
+        machines = sorted({machine for _, _, meta in parts for machine in meta.get("machines", ())})
+        experiments.append(StoredExperiment(id, parts[0][2]["settings"], machines, tables))
+    return experiments
+
+
+def runs_to_keep(store: Store, name: str, settings: Settings, *, replace: bool) -> Algorithm | None:
+    """The stored algorithm that runs with these settings would join. One that they would displace needs `replace`."""
+    stored = store.get(name, "live")
+    if stored is None:
+        return None
+    settings = json.loads(json.dumps(settings))
+    changed = [key for key in settings if key != "budgets" and stored.settings.get(key) != settings[key]]
+    # Each dimension may have a budget of its own.
+    if any(stored.settings["budgets"].get(dim, budget) != budget for dim, budget in settings["budgets"].items()):
+        changed.append("budget")
+    if changed and not replace:
+        raise NameTakenError(
+            f"The store holds runs of {name} that differ in: {', '.join(changed)}. Record under another name, "
+            "or delete those runs with --replace."
+        )
+    return None if changed else stored
+
+
+def save_runs(
+    store: Store, name: str, runs: Runs, settings: Settings, machines: Iterable[str], *, replace: bool
 ) -> None:
-    """Store a table that has a `dim` column, as the latest result of its kind in each of its dimensions.
-
-    With `keys`, stored rows that differ in those columns are kept, if they came from the same settings.
-    """
-    for (dim,), rows in table.group_by("dim"):
-        old = load_results(home, kind, [dim]).get(dim) if keys else None
-        if old is not None and old.settings == settings:
-            kept = old.table.join(rows, on=keys, how="anti", nulls_equal=True)
-            rows = pl.concat([kept, rows]).sort(keys[0], maintain_order=True)
-        path = _path(home, kind, dim)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_frame(path, rows, {"settings": dict(settings)})
-
-
-def load_results(home: Path | None, kind: str, dims: Sequence[int]) -> dict[int, Result]:
-    """The latest result of this kind in each of these dimensions that has one."""
-    paths = {dim: _path(home, kind, dim) for dim in sorted(dims)}
-    stored = {dim: read_frame(path) for dim, path in paths.items() if path.exists()}
-    return {dim: Result(table, meta["settings"]) for dim, (table, meta) in stored.items()}
-
-
-def _path(home: Path | None, kind: str, dim: int) -> Path:
-    return Store(home).home / "live" / "results" / f"{kind}-{dim}d.parquet"
+    """Store runs as an algorithm with the source `live`."""
+    settings = {**settings, "machines": sorted(machines)}
+    with store.writing():
+        compared = {key: value for key, value in settings.items() if key != "machines"}
+        stored = runs_to_keep(store, name, compared, replace=replace)
+        if stored and isinstance(stored.data, Runs):
+            covered = set(zip(runs.function, runs.dim, strict=True))
+            is_kept = np.array(
+                [cell not in covered for cell in zip(stored.data.function, stored.data.dim, strict=True)]
+            )
+            runs = Runs.concat([stored.data[is_kept], runs]).sorted_by_cell()
+            settings["budgets"] = stored.settings["budgets"] | settings["budgets"]
+            settings["machines"] = sorted({*stored.settings["machines"], *settings["machines"]})
+        store.put(Algorithm(name=name, source="live", data=runs, settings=settings), replace=True)

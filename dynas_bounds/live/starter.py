@@ -4,22 +4,19 @@ import sys
 from pathlib import Path
 
 from dynas_bounds.data.store import STARTER_HOME, Algorithm, Store
-from dynas_bounds.live.executor import Executor
-from dynas_bounds.live.record import RecordExperiment, run_solvers
+from dynas_bounds.live.experiments.record import RecordExperiment, by_solver, run_alone
+from dynas_bounds.live.experiments.runner import Executor, Runner
 
 
 def write_starter(experiment: RecordExperiment, executor: Executor, folder: Path = STARTER_HOME) -> None:
     """Make `folder` a store of just this experiment's records. The checkpoints go to the executor's store."""
     solvers = experiment.named_solvers()
-    records = run_solvers(experiment, solvers, executor)
+    with Runner(executor) as runner:
+        records = by_solver(run_alone(experiment, solvers, runner))
+    machines = {"machines": sorted(runner.machines)}
     algorithms = [
-        Algorithm(
-            name=solver.name,
-            source="starter",
-            data=records[solver.name],
-            settings=experiment.settings_of(solver),
-        )
-        for solver in solvers
+        Algorithm(name=name, source="starter", data=runs, settings=experiment.settings_of(solvers[name]) | machines)
+        for name, runs in records.items()
     ]
     store = Store(folder)
     store.put_all(algorithms, replace=True)

@@ -12,7 +12,7 @@ from dynas_bounds.bounds.shapley import SAMPLES
 from dynas_bounds.data.study import Study
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise, overview
-from dynas_bounds.reports.page import live_sections
+from dynas_bounds.reports.live_sections import live_sections
 from dynas_bounds.reports.parts import Chart
 from dynas_bounds.reports.style import THEME, plain
 from dynas_bounds.tables.noise import MOST_SWITCHES

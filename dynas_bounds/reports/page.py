@@ -12,9 +12,10 @@ from dynas_bounds.bounds.shapley import SAMPLES
 from dynas_bounds.data.files import StrPath, write_atomically
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.suite import FUNCTION_NAMES
-from dynas_bounds.reports import appendix, live_compare, live_select, live_switch
+from dynas_bounds.reports import appendix
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import overview
+from dynas_bounds.reports.live_sections import live_sections
 from dynas_bounds.reports.markup import render
 from dynas_bounds.reports.parts import Section
 from dynas_bounds.reports.sections import detail_sections, focus_section, with_held_out
@@ -29,14 +30,6 @@ def _overview(study: Study) -> Section:
     everything = Analysis(study.in_dims(study.stored_dims))
     charts = [overview.speedup(everything), overview.sbs_ratio(everything), overview.admissible(everything)]
     return Section("overview", "All dimensions", charts)
-
-
-def live_sections(study: Study) -> list[Section]:
-    """The results of real runs that the store holds for the study's dimensions."""
-    if study.store is None:
-        return []
-    found = [module.section(study.store.home, study.dims) for module in (live_switch, live_select, live_compare)]
-    return [section for section in found if section]
 
 
 def _asset(package: str, path: str) -> Markup:

@@ -4,21 +4,22 @@ import numpy as np
 import pytest
 from scipy.stats import ortho_group
 
-from dynas_bounds.live.bbob import bbob_objective, generator
-from dynas_bounds.live.handover import Handover, Model
-from dynas_bounds.live.objective import Objective, Until
+from dynas_bounds.live.engine.handover import Handover, Model
+from dynas_bounds.live.engine.objective import Objective, bbob_objective
+from dynas_bounds.live.engine.turns import Until, take_turn
+from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.portfolios import IMPROVED, PAPER
-from dynas_bounds.live.turns import run_with_restarts, take_turn
+from tests.live.helpers import run_with_restarts, watched
 
 DIM = 6
 
 
-def quadratic(seed):
+def quadratic(seed, budget=20_000):
     """A rotated quadratic of condition 1e6."""
     rng = generator(seed)
     root = np.logspace(0, 3, DIM)[:, None] * ortho_group.rvs(DIM, random_state=rng)
     centre = rng.uniform(-3, 3, DIM)
-    return Objective(lambda x: np.sum((root @ (x - centre)) ** 2), DIM, budget=20_000, optimum=0, target=1e-8)
+    return Objective(lambda x: np.sum((root @ (x - centre)) ** 2), DIM, budget=budget, optimum=0, target=1e-8)
 
 
 @pytest.mark.parametrize(("first", "second"), [("CMA-ES", "BFGS"), ("BFGS", "CMA-ES")])
@@ -30,9 +31,9 @@ def test_warm_beats_cold_on_an_ill_conditioned_quadratic(first, second):
         warm = prefix.handover()
         point_only = replace(Handover.cold(warm.x), value=warm.value, step=warm.axes()[1][-1])
         for label, start in zip(spent, (warm, point_only, None), strict=True):
-            objective = prefix.fork(budget=prefix.evaluations + 5000)
+            objective = quadratic(seed, 5000)
             run_with_restarts(IMPROVED[second], objective, generator(seed), start=start)
-            spent[label].append(objective.evaluations - prefix.evaluations)
+            spent[label].append(objective.evaluations)
     assert 2 * np.median(spent["warm"]) < min(np.median(spent["point only"]), np.median(spent["cold"]))
 
 
@@ -43,7 +44,7 @@ def test_every_solver_continues_from_every_other(first):
     handover = prefix.handover()
     assert handover.value == prefix.best_value
     for name, solver in IMPROVED.items():
-        objective = prefix.fork(budget=600)
+        objective = bbob_objective(8, 3, 1, budget=555)
         take_turn(solver, objective, generator(2), start=handover)
         assert objective.best_value < handover.value, name
 
@@ -72,9 +73,9 @@ def test_cmaes_learns_from_its_last_whole_generation_and_carries_on_from_there()
 @pytest.mark.parametrize("name", ["DE", "PSO"])
 def test_the_papers_populations_start_within_a_tenth_of_the_best_point(name):
     start = replace(Handover.cold(np.array([1.0, -2.0])), value=1.0)
-    objective = Objective(lambda x: x @ x, 2, budget=10)
+    objective, points = watched(lambda x: x @ x, 2, budget=10)
     take_turn(PAPER[name], objective, generator(1), start=start)
-    assert 0.05 < np.abs(objective.trajectory()[0] - start.x).max() <= 0.1 + 1e-12
+    assert 0.05 < np.abs(points - start.x).max() <= 0.1 + 1e-12
 
 
 @pytest.mark.parametrize("shape", [[[np.nan, 0], [0, 1]], [[1, 3], [3, 1]], [[1, 0], [0, 0]], [[0, 0], [0, 0]]])

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.runs import TARGETS
-from dynas_bounds.live.objective import Interrupted, Objective, Until
-from dynas_bounds.live.turns import run_with_restarts, take_turn
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.engine.turns import Until, take_turn
+from tests.live.helpers import run_with_restarts
 
 
 def scripted(values, **settings):
@@ -54,17 +55,6 @@ def test_a_solver_that_swallows_errors_is_still_stopped():
     objective = scripted([1.0] * 7)
     assert take_turn(careless, objective, np.random.default_rng(0))
     assert objective.evaluations == 7
-
-
-def test_a_fork_leaves_its_origin_alone():
-    objective = scripted([4.0, 3.0, 2.0, 1.0], budget=2, keep_all=True)
-    objective.many([[0, 0], [1, 1]])
-    twin = objective.fork(budget=3)
-    assert twin([2, 2]) == 2.0
-    assert (objective.trajectory()[1].tolist(), twin.trajectory()[1].tolist()) == ([4, 3], [4, 3, 2])
-    assert objective.precision_at([3]).tolist() == [3]
-    with pytest.raises(Interrupted):
-        twin([3, 3])
 
 
 def test_points_are_kept_although_the_solver_overwrites_them():

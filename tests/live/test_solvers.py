@@ -7,12 +7,14 @@ import pytest
 from scipy import optimize
 from scipy.spatial.distance import cdist
 
-from dynas_bounds.live.bbob import bbob_objective, generator
-from dynas_bounds.live.handover import Handover
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.objective import Objective, bbob_objective
+from dynas_bounds.live.engine.turns import take_turn
+from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.portfolios import IMPROVED, PAPER, PORTFOLIOS
+from dynas_bounds.live.problems import Boxed
 from dynas_bounds.live.solvers.mlsl import _Sample, critical_distance
-from dynas_bounds.live.turns import run_with_restarts, take_turn
+from tests.live.helpers import run_with_restarts, watched
 
 every_solver = pytest.mark.parametrize(
     "solver",
@@ -56,9 +58,9 @@ def test_a_run_depends_on_its_seed_alone(solver):
 
 def test_threads_do_not_share_modcmas_generator():
     def run(seed):
-        objective = bbob_objective(24, 5, 1, budget=8000, keep_all=True)
+        objective, points = watched(ioh.get_problem(24, 1, 5), 5, budget=8000)
         run_with_restarts(IMPROVED["CMA-ES"], objective, generator(seed))
-        return objective.trajectory()[1].sum()
+        return np.sum(points)
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(run, range(4))) == list(map(run, range(4)))
@@ -75,7 +77,7 @@ def test_any_box_and_nan_are_survived(solver, dim, share_of_nan):
         seen.append(x)
         return math.nan if x[0] <= 1e3 + 0.1 * share_of_nan else -x.sum()
 
-    objective = Objective(patchy, dim, budget=500, box=(lower, upper))
+    objective = Objective(Boxed(patchy, lower, upper), dim, budget=500)
     run_with_restarts(solver, objective, generator(1))
     assert len(seen) == 500
     assert ((lower <= np.array(seen)) & (np.array(seen) <= upper)).all()
@@ -83,11 +85,12 @@ def test_any_box_and_nan_are_survived(solver, dim, share_of_nan):
 
 
 def test_the_papers_bfgs_takes_scipys_own_steps():
-    start, objective = np.array([-1.2, 1.0, 0.5]), Objective(optimize.rosen, 3, budget=60, keep_all=True)
+    start = np.array([-1.2, 1.0, 0.5])
+    objective, points = watched(optimize.rosen, 3, budget=60)
     take_turn(PAPER["BFGS"], objective, generator(1), start=Handover.cold(start))
     plain = []
     optimize.minimize(lambda x: plain.append(x) or optimize.rosen(x), start, method="BFGS")
-    np.testing.assert_allclose(objective.trajectory()[0], plain[:60], atol=1e-4)
+    np.testing.assert_allclose(points, plain[:60], atol=1e-4)
 
 
 def test_mlsl_picks_the_starts_that_a_full_search_picks():

@@ -1,16 +1,15 @@
 import math
 
+import ioh
 import numpy as np
 import pytest
 
-from dynas_bounds.live.bbob import bbob_objective, generator
-from dynas_bounds.live.objective import Objective
-from dynas_bounds.live.portfolios import IMPROVED
-from dynas_bounds.live.provenance import NamedSolver
-from dynas_bounds.live.record import Alone, Cell
-from dynas_bounds.live.switching.switch import Switch
+from dynas_bounds.data.suite import BBOB
+from dynas_bounds.live import IMPROVED, Objective, Restarts, Switch
+from dynas_bounds.live.experiments.bench import Bench, generator
+from tests.live.helpers import watched
 
-CMAES, BFGS = (NamedSolver.of(name, IMPROVED[name]) for name in ("CMA-ES", "BFGS"))
+CMAES, BFGS = IMPROVED["CMA-ES"], IMPROVED["BFGS"]
 
 
 def turns_of(values, trigger, split, on_stall):
@@ -20,12 +19,16 @@ def turns_of(values, trigger, split, on_stall):
     def logging(name):
         def solver(objective, start, rng):
             turns.append(name if start.is_cold else f"{name}@{start.value:g}")
-            objective.many(rng.random((2, 2)))
+            objective(start.x)
+            before = len(turns)
+            objective(start.x)
+            if len(turns) > before:
+                turns.append(f"{name}-again")
 
-        return NamedSolver(name, "", solver)
+        return solver
 
     objective = Objective(lambda x: next(answers), 2, budget=len(values), optimum=0)
-    Switch(logging("A"), logging("B"), trigger, split, on_stall)(objective, generator(1))
+    Switch(logging("A"), logging("B"), trigger, split, on_stall)(objective, None, generator(1))
     return " ".join(turns)
 
 
@@ -33,7 +36,7 @@ def turns_of(values, trigger, split, on_stall):
     ("on_stall", "turns"),
     [
         ("first", "A B@1 A A"),
-        ("resume", "A B@1 A@1 A"),
+        ("resume", "A B@1 A-again A"),
         ("random", "A B@1 B B"),
         ("best", "A B@1 B@0.5 A"),
     ],
@@ -56,18 +59,40 @@ def test_when_each_trigger_fires_and_what_it_hands_over(trigger, split, turns):
 )
 def test_only_the_oracle_sees_the_optimum(trigger, split, needs_optimum):
     def values(hide):
-        objective = bbob_objective(8, 2, 1, budget=600, stop_at_target=False, keep_all=True)
-        objective.optimum = math.nan if hide else objective.optimum
-        Switch(CMAES, BFGS, trigger, split, "first")(objective, generator(1))
-        return objective.trajectory()[1]
+        problem = ioh.get_problem(8, 1, 2)
+        objective, points = watched(problem, 2, budget=600, optimum=math.nan if hide else problem.optimum.y)
+        Switch(CMAES, BFGS, trigger, split, "first")(objective, None, generator(1))
+        return points
 
     assert np.array_equal(values(hide=True), values(hide=False)) != needs_optimum
 
 
 def test_up_to_the_split_a_switch_is_the_static_run():
-    cell = Cell(function=21, dim=2, budget=20_000, seed=1)
-    static = cell.run(Alone(CMAES), range(1, 6))
-    switched = cell.run(Switch(CMAES, BFGS, "target", 1e-2, "resume"), range(1, 6))
+    bench = Bench(BBOB, function=21, dim=2, budget=20_000, seed=1)
+    static = bench.run(Restarts(CMAES), range(1, 6))
+    switched = bench.run(Switch(CMAES, BFGS, "target", 1e-2, "resume"), range(1, 6))
     assert static.hits[:, 20].max() > 1000, "some run should have restarted"
     assert np.array_equal(switched.hits[:, :21], static.hits[:, :21])
     assert (switched.hits[:, -1] < static.hits[:, -1]).all()
+
+
+def test_resume_really_carries_on():
+    """Around a second solver that evaluates nothing, the first one asks for the very points that it does alone."""
+    asked = []
+    for policy in (Restarts(CMAES), Switch(CMAES, lambda *_: None, "evaluations", 33, "resume")):
+        objective, points = watched(ioh.get_problem(10, 1, 3), 3, budget=300)
+        policy(objective, None, generator(1))
+        asked.append(points)
+    assert np.array_equal(*asked)
+
+
+def test_without_a_second_solver_the_trigger_restarts_the_first():
+    starts = []
+
+    def endless(objective, start, rng):
+        starts.append((objective.evaluations, start.is_cold))
+        while True:
+            objective(start.x)
+
+    Switch(endless, None, "evaluations", 4)(Objective(sum, 2, budget=10), None, generator(1))
+    assert starts == [(0, True), (4, True), (8, True)]

@@ -1,7 +1,7 @@
 """The selector paper's fixed-budget experiment, with its selector and ours."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Annotated, Self
 
@@ -11,19 +11,21 @@ from pydantic import Field, model_validator
 
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.live.executor import Executor
-from dynas_bounds.live.experiment import Count, Experiment, Several, one_of
-from dynas_bounds.live.provenance import library_versions
-from dynas_bounds.live.selection.features import INVARIANT_NAMES
-from dynas_bounds.live.selection.models import PAPER_GRID, Forests, Model, Trees
-from dynas_bounds.live.selection.plans import PLANS
-from dynas_bounds.live.selection.scoring import TRIAL, Selection, no_fits, save_selection
-from dynas_bounds.live.selection.trials import LandscapeTask, TrialTask, outcomes_at
+from dynas_bounds.live.experiments.bench import Bench
+from dynas_bounds.live.experiments.runner import Executor, Runner
+from dynas_bounds.live.experiments.settings import Count, Experiment, Several, one_of
+from dynas_bounds.live.learning.features import INVARIANT_NAMES
+from dynas_bounds.live.learning.models import PAPER_GRID, Forests, Learner, Trees
+from dynas_bounds.live.policies.selector import Plan
+from dynas_bounds.live.portfolios import PLANS, Portfolio, plans_for
+from dynas_bounds.live.results import save_tables
+from dynas_bounds.live.selection.scoring import FITS, TRIAL, Selection
+from dynas_bounds.live.selection.trials import TrialTask, outcomes_at
 from dynas_bounds.live.selection.validation import held_out_predictions, mean_r2
 
 SELECTORS = ("default", "invariant", "paper", "paper-actual", "sbs", "oracle")
 VALIDATIONS = ("instance", "function")
-RUNS_OF = {"paper": "paper", "no-bfgs": "paper", "improved": "improved"}
+RUNS_OF = {"paper": "paper", "no-bfgs": "paper", "improved": "improved", "own": "own"}
 """Whose runs and models each portfolio uses. As in the paper, leaving BFGS out retrains nothing."""
 
 CURVE_POINTS = 36
@@ -33,12 +35,13 @@ class SelectExperiment(Experiment):
     """The settings of `select`.
 
     There are `runs` trials on each of the first `instances` instances. `budgets` count from the end of the
-    prefix. `grid_search` tunes the paper's forests as the paper does, within each training set.
+    prefix. `solvers` make up the portfolio `own`. `grid_search` tunes the paper's forests as the paper does,
+    within each training set.
     """
 
     selectors: Several[Annotated[str, one_of(SELECTORS)]] = ("default",)
     validations: Several[Annotated[str, one_of(VALIDATIONS)]] = VALIDATIONS
-    portfolios: Several[Annotated[str, one_of(RUNS_OF)]] = tuple(RUNS_OF)
+    portfolios: Several[Annotated[str, one_of(RUNS_OF)]] = ("paper", "no-bfgs", "improved")
     instances: Annotated[Count, Field(le=1000)] = 5
     runs: Annotated[Count, Field(le=1000)] = 10
     budgets: Several[Count] = (100, 200, 300, 500, 700, 900)
@@ -59,19 +62,19 @@ class SelectExperiment(Experiment):
             raise UsageError("The grid search scores by R², which needs at least 2 runs.")
         return self
 
-    def model(self, selector: str) -> Model | None:
+    def learner(self, selector: str) -> Learner | None:
         """The selector's learner. `sbs` and `oracle` have none: they choose with hindsight."""
         grid = PAPER_GRID if self.grid_search else None
-        models: dict[str, Model] = {
+        learners: dict[str, Learner] = {
             "default": Trees(self.seed),
             "invariant": Trees(self.seed, INVARIANT_NAMES),
             "paper": Forests(self.seed, grid=grid),
             "paper-actual": Forests(self.seed, actual=True, grid=grid),
         }
-        return models.get(selector)
+        return learners.get(selector)
 
     def has_forests(self) -> bool:
-        return any(isinstance(self.model(name), Forests) for name in self.selectors)
+        return any(isinstance(self.learner(name), Forests) for name in self.selectors)
 
     def recorded_budgets(self) -> tuple[int, ...]:
         """The budgets, and points between them for the convergence curves."""
@@ -80,11 +83,11 @@ class SelectExperiment(Experiment):
 
 
 @dataclass(frozen=True)
-class _Study:
+class _Trials:
     """The trials of one set of plans in one dimension, and the portfolios that draw on them."""
 
     experiment: SelectExperiment
-    executor: Executor
+    runner: Runner
     trials: pl.DataFrame
     solvers: Sequence[str]
     portfolios: Sequence[str]
@@ -108,14 +111,14 @@ class _Study:
         """The selector's choices in each portfolio and at each budget, and the fit of its forests if any."""
         budgets = sorted(self.experiment.budgets)
         costs, groups = self.costs(budgets), self.trials[validation].to_numpy()
-        model, dim, fits = self.experiment.model(selector), self.trials["dim"][0], no_fits()
-        if model is None:
+        learner, dim, fits = self.experiment.learner(selector), self.trials["dim"][0], FITS.to_frame()
+        if learner is None:
             predicted = self._with_hindsight(costs, per_function=selector == "oracle")
         else:
             description = f"Training {selector} in {dim}-D, one {validation} left out"
-            predicted = held_out_predictions(model, self.trials, costs, groups, self.executor, description)
-        if isinstance(model, Forests) and validation == "instance" and len(groups) > self.experiment.instances:
-            scores = mean_r2(model.response(costs), predicted, groups).ravel()
+            predicted = held_out_predictions(learner, self.trials, costs, groups, self.runner, description)
+        if isinstance(learner, Forests) and validation == "instance" and len(groups) > self.experiment.instances:
+            scores = mean_r2(learner.response(costs), predicted, groups).ravel()
             source = RUNS_OF[self.portfolios[0]]
             rows = [
                 (dim, selector, source, solver, budget, score)
@@ -142,46 +145,60 @@ class _Study:
         return self.trials.select(*TRIAL, portfolio=pl.lit(portfolio), budget=pl.lit(budget, pl.Int64))
 
 
-def _studies(experiment: SelectExperiment, executor: Executor) -> Iterator[_Study]:
-    size = (experiment.instances, experiment.runs, experiment.seed)
-    for dim, (source, plans) in product(sorted(experiment.dims), PLANS.items()):
-        if portfolios := [name for name in experiment.portfolios if RUNS_OF[name] == source]:
-            tasks = [
-                TrialTask(function, dim, *size, plans, experiment.recorded_budgets())
-                for function in sorted(experiment.functions)
-            ]
-            trials = pl.concat(executor.run(tasks, f"Running the portfolio {source} in {dim}-D"))
-            if experiment.has_forests():
-                replays = [LandscapeTask(task.function, dim, *size) for task in tasks]
-                trials = trials.with_columns(pl.concat(executor.run(replays, f"Landscape features in {dim}-D")))
-            yield _Study(experiment, executor, trials, [plan.name for plan in plans], portfolios)
+def _run_trials(
+    experiment: SelectExperiment, plans: tuple[Plan, ...], dim: int, portfolio: str, runner: Runner
+) -> pl.DataFrame:
+    instances, budgets = range(1, experiment.instances + 1), experiment.recorded_budgets()
+    tasks = {}
+    for function in sorted(experiment.functions):
+        bench = Bench(experiment.suite, function, dim, max(budgets), experiment.seed)
+        tasks[function] = TrialTask(bench, instances, experiment.runs, plans, budgets)
+    trials = pl.concat(runner.run(tasks, f"Running the portfolio {portfolio} in {dim}-D").values())
+    if not experiment.has_forests():
+        return trials
+    # Only the paper's forests need its features, so the prefixes are replayed for them.
+    replays = {key: replace(task, plans=(), landscape=True) for key, task in tasks.items()}
+    return trials.with_columns(pl.concat(runner.run(replays, f"Landscape features in {dim}-D").values()))
 
 
-def run_selection(experiment: SelectExperiment | None = None, executor: Executor | None = None) -> Selection:
-    """Run the experiment, store it for the report, and return every outcome and choice."""
-    experiment, executor = experiment or SelectExperiment(), executor or Executor()
+def run_selection(
+    experiment: SelectExperiment | None = None,
+    executor: Executor | None = None,
+    *,
+    own_solvers: Portfolio | None = None,
+) -> Selection:
+    """Run the experiment, store it, and return every outcome and choice."""
+    experiment = experiment or SelectExperiment()
+    solvers, portfolios = {}, experiment.portfolios
+    if experiment.solvers or own_solvers or "own" in portfolios:
+        solvers = experiment.named_solvers(own_solvers)
+        portfolios = tuple({*portfolios, "own"}) if "portfolios" in experiment.model_fields_set else ("own",)
+        if len(solvers) < 2:
+            raise UsageError("A selector needs at least two solvers to choose among. Give another --solver.")
     outcomes: list[pl.DataFrame] = []
     choices, fits = [], []
-    for study in _studies(experiment, executor):
-        outcomes += study.outcomes()
-        for selector, validation in product(experiment.selectors, experiment.validations):
-            chosen, fit = study.evaluate(selector, validation)
-            choices += chosen
-            fits.append(fit)
+    with Runner(executor) as runner:
+        for dim, (source, plans) in product(sorted(experiment.dims), {**PLANS, "own": plans_for(solvers)}.items()):
+            if drawing := [name for name in RUNS_OF if name in portfolios and RUNS_OF[name] == source]:
+                table = _run_trials(experiment, plans, dim, source, runner)
+                trials = _Trials(experiment, runner, table, [plan.name for plan in plans], drawing)
+                outcomes += trials.outcomes()
+                for selector, validation in product(experiment.selectors, experiment.validations):
+                    chosen, fit = trials.evaluate(selector, validation)
+                    choices += chosen
+                    fits.append(fit)
     selection = Selection(*(pl.concat(parts, rechunk=True) for parts in (outcomes, choices, fits)))
-    settings = {
-        **experiment.model_dump(mode="json", exclude={"dims", "selectors", "validations", "portfolios"}),
-        "plans": repr(PLANS),
-        "versions": library_versions(),
-    }
-    save_selection(executor.home, selection, settings)
+    settings = experiment.identity(solvers, without={"selectors", "validations", "portfolios"})
+    tables = {f"select-{name}": table for name, table in selection._asdict().items()}
+    save_tables(runner.store, tables, settings, runner.machines)
     return selection
 
 
-def select(experiment: SelectExperiment | None = None, executor: Executor | None = None) -> pl.DataFrame:
-    """`run_selection`, summarised: one row a dimension, selector, validation, portfolio and budget.
-
-    `loss` is the mean distance in decades from each trial's best solver, `gap_closed` is 1 − `loss` /
-    `sbs_loss`, and `log_precision` is the mean log10 precision that the choices reach.
-    """
-    return run_selection(experiment, executor).summary()
+def select(
+    experiment: SelectExperiment | None = None,
+    executor: Executor | None = None,
+    *,
+    own_solvers: Portfolio | None = None,
+) -> pl.DataFrame:
+    """`run_selection`, summarised: one row a dimension, selector, validation, portfolio and budget."""
+    return run_selection(experiment, executor, own_solvers=own_solvers).summary()

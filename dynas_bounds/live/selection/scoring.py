@@ -1,16 +1,15 @@
 """The results of `select` and the figures derived from them. This needs none of the `live` extra."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
-from dynas_bounds.live.results import load_results, save_result
+from dynas_bounds.live.results import StoredExperiment
 
 TRIAL = ["dim", "function", "instance", "run"]
 SETTING = ["dim", "portfolio", "budget"]
 ROW = ["dim", "selector", "validation", "portfolio", "budget"]
+FITS = pl.Schema({"dim": int, "selector": str, "portfolio": str, "solver": str, "budget": int, "r2": float})
 
 
 class Selection(NamedTuple):
@@ -40,6 +39,7 @@ class Selection(NamedTuple):
 
         `sbs` is the solver with the lowest mean loss, and `oracle_loss` that of the best solver for each
         function. Both are chosen with hindsight. `gap_closed` is empty where the SBS loses nothing.
+        `fixed_loss` is that of the plan that is best on the selector's own training data.
         """
         losses, loss = self.losses(), pl.col("loss")
         by_function = losses.group_by(*SETTING, "solver", "function", maintain_order=True).agg(loss.mean())
@@ -58,11 +58,24 @@ class Selection(NamedTuple):
         means = self.chosen().group_by(ROW, maintain_order=True).agg(pl.col("loss", "log_precision").mean())
         for reference in (single, oracle):
             means = means.join(reference, on=SETTING, maintain_order="left")
+        fixed = pl.concat(self._fixed(losses, group) for group in self.choices["validation"].unique())
+        means = means.join(fixed, on=[*SETTING, "validation"], maintain_order="left")
         # Rounded, so that the order of a sum does not show as a gap.
         closed = pl.when(pl.col("sbs_loss") > 0).then((1 - loss / pl.col("sbs_loss")).round(9) + 0.0)
         return means.with_columns(gap_closed=closed).select(
-            *ROW, "loss", "gap_closed", "log_precision", "sbs", "sbs_loss", "oracle_loss"
+            *ROW, "loss", "gap_closed", "log_precision", "sbs", "sbs_loss", "oracle_loss", "fixed_plan", "fixed_loss"
         )
+
+    @staticmethod
+    def _fixed(losses: pl.DataFrame, validation: str) -> pl.DataFrame:
+        """Each group left out gets the plan that is best on the others. `fixed_plan` is the one most often chosen."""
+        loss = pl.col("loss")
+        groups = losses.group_by(*SETTING, "solver", validation, maintain_order=True).agg(loss.mean())
+        groups = groups.with_columns(training=(loss.sum().over(*SETTING, "solver") - loss).round(9))
+        chosen = groups.group_by(*SETTING, validation).agg(pl.col("solver", "loss").get(pl.col("training").arg_min()))
+        plan = pl.col("solver").mode().sort().first()
+        fixed = chosen.sort(validation).group_by(SETTING).agg(fixed_plan=plan, fixed_loss=loss.mean())
+        return fixed.with_columns(validation=pl.lit(validation))
 
     def best_counts(self) -> pl.DataFrame:
         """In how many trials each solver is best. Ties count for each, so the sum can exceed the trials."""
@@ -92,38 +105,9 @@ class Selection(NamedTuple):
         )
 
 
-_KEYS = {"outcomes": ["portfolio"], "choices": ROW[1:-1], "fits": ["selector", "portfolio"]}
-
-
-def save_selection(home: Path | None, selection: Selection, settings: Mapping[str, Any]) -> None:
-    """Store it for the report. Other selectors, validations and portfolios with these settings are kept."""
-    for name, table in selection._asdict().items():
-        save_result(home, f"select-{name}", table, settings, keys=_KEYS[name])
-
-
-def load_selections(home: Path | None, dims: Sequence[int]) -> dict[int, Selection]:
-    """The latest `select` results in each of these dimensions that has any."""
-    outcomes, choices, fits = (load_results(home, f"select-{name}", dims) for name in _KEYS)
-    selections = {}
-    for dim, (table, settings) in outcomes.items():
-        # A part with other settings is left over from an earlier experiment.
-        current = [
-            part[dim].table if dim in part and part[dim].settings == settings else None for part in (choices, fits)
-        ]
-        if current[0] is not None:
-            selections[dim] = Selection(table, current[0], no_fits() if current[1] is None else current[1])
-    return selections
-
-
-def no_fits() -> pl.DataFrame:
-    text, whole = pl.String, pl.Int64
-    return pl.DataFrame(
-        schema={
-            "dim": whole,
-            "selector": text,
-            "portfolio": text,
-            "solver": text,
-            "budget": whole,
-            "r2": pl.Float64,
-        }
-    )
+def stored_selection(experiment: StoredExperiment) -> Selection | None:
+    """None where a command was killed before it had stored the outcomes and the choices."""
+    outcomes, choices, fits = (experiment.tables.get(f"select-{name}") for name in Selection._fields)
+    if outcomes is None or choices is None:
+        return None
+    return Selection(outcomes, choices, FITS.to_frame() if fits is None else fits)

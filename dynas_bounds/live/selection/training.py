@@ -4,6 +4,7 @@ python -m dynas_bounds.live.selection.training
 """
 
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,13 @@ import polars as pl
 
 from dynas_bounds.data.runs import Floats
 from dynas_bounds.data.store import read_frame, write_frame
-from dynas_bounds.data.suite import FUNCTION_NAMES
-from dynas_bounds.live.executor import Executor
-from dynas_bounds.live.provenance import library_versions
-from dynas_bounds.live.selection.features import INVARIANT_NAMES
-from dynas_bounds.live.selection.models import FittedTrees, Trees
-from dynas_bounds.live.selection.plans import PLANS
+from dynas_bounds.data.suite import BBOB
+from dynas_bounds.live.experiments.bench import Bench
+from dynas_bounds.live.experiments.provenance import library_versions
+from dynas_bounds.live.experiments.runner import Executor, Runner
+from dynas_bounds.live.learning.features import INVARIANT_NAMES
+from dynas_bounds.live.learning.models import FittedTrees, Trees
+from dynas_bounds.live.portfolios import PLANS
 from dynas_bounds.live.selection.trials import TrialTask
 
 TABLE = Path(__file__).with_name("training.parquet")
@@ -34,15 +36,16 @@ def training_table(
     executor: Executor | None = None,
     *,
     dims: tuple[int, ...] = DIMS,
-    functions: tuple[int, ...] = tuple(FUNCTION_NAMES),
+    functions: tuple[int, ...] = tuple(BBOB.functions),
 ) -> pl.DataFrame:
     """One trial on each BBOB instance: its features, and `outcomes` for each plan and budget."""
-    tasks = [
-        TrialTask(function, dim, INSTANCES, 1, SEED, CANDIDATES, tuple(b * dim for b in BUDGETS_PER_DIM))
-        for dim in dims
-        for function in functions
-    ]
-    trials = pl.concat((executor or Executor()).run(tasks, "Running the training trials"))
+    tasks = {}
+    for dim, function in product(dims, functions):
+        budgets = tuple(factor * dim for factor in BUDGETS_PER_DIM)
+        bench = Bench(BBOB, function, dim, budgets[-1], SEED)
+        tasks[bench] = TrialTask(bench, range(1, INSTANCES + 1), 1, CANDIDATES, budgets)
+    with Runner(executor) as runner:
+        trials = pl.concat(runner.run(tasks, "Running the training trials").values())
     # Three decimals are far finer than the trials' noise, and halve the file.
     outcomes = pl.Series(trials["outcomes"].to_numpy().round(3).astype(np.float32))
     features = pl.col(INVARIANT_NAMES).round(3).cast(pl.Float32)

@@ -1,76 +1,66 @@
-"""Fixed-budget trials: a prefix, its features, and how far each plan gets from there."""
+"""Trials: a prefix, its features, and how far each plan gets from there."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.live.bbob import FINAL_TARGET, bbob_objective, generator
-from dynas_bounds.live.selection.ela import ela_features
-from dynas_bounds.live.selection.features import trajectory_features
-from dynas_bounds.live.selection.plans import Plan
-from dynas_bounds.live.selection.prefix import Prefix, prefix_length, run_prefix
+from dynas_bounds.live.engine.objective import FINAL_TARGET, suite_objective
+from dynas_bounds.live.experiments.bench import Bench, generator
+from dynas_bounds.live.learning.ela import ela_features
+from dynas_bounds.live.learning.features import trajectory_features
+from dynas_bounds.live.policies.selector import Plan, prefix_length, prefix_turn
 
 
 @dataclass(frozen=True)
-class _Trials:
-    """`runs` trials on each of the first `instances` instances of one function."""
+class TrialTask:
+    """`runs` trials on each instance. Every plan has the bench's budget after the prefix, or ends at `cut_off`.
 
-    function: int
-    dim: int
-    instances: int
-    runs: int
-    seed: int
-
-    def prefixes(self) -> Iterator[tuple[int, int, Prefix, float]]:
-        """Each trial's instance, run and prefix, and the precision that the prefix reached."""
-        for instance in range(1, self.instances + 1):
-            problem = (self.function, self.dim, instance)
-            for run in range(1, self.runs + 1):
-                # The prefix runs on past the target, or its length would tell the selector of the optimum.
-                objective = bbob_objective(*problem, budget=prefix_length(self.dim), stop_at_target=False)
-                prefix = run_prefix(objective, generator(self.seed, *problem, run))
-                yield instance, run, prefix, objective.best_value - objective.optimum
-
-
-@dataclass(frozen=True)
-class LandscapeTask(_Trials):
-    """The paper's 38 features of each trial. Only its forests need them, so the prefixes are replayed for it."""
-
-    def run(self) -> pl.DataFrame:
-        return pl.DataFrame([ela_features(prefix.points, prefix.values) for _, _, prefix, _ in self.prefixes()])
-
-
-@dataclass(frozen=True)
-class TrialTask(_Trials):
-    """Its result has a row a trial: the default selector's features, and `outcomes`.
-
-    Those are the log10 precision of each plan at each of `budgets`, counted from the end of the prefix.
+    The result has a row a trial: the default selector's features or, with `landscape`, the paper's. Its `outcomes`
+    are each plan's log10 precision at each of `budgets`, and `spent` is what each plan and the prefix used.
     """
 
+    bench: Bench
+    instances: range
+    runs: int
     plans: tuple[Plan, ...]
     budgets: tuple[int, ...]
+    landscape: bool = False
+    cut_off: float = math.inf
 
     def run(self) -> pl.DataFrame:
-        prefixes = list(self.prefixes())
-        rows = [
-            {"function": self.function, "dim": self.dim, "instance": instance, "run": run}
-            | trajectory_features(prefix.points, prefix.values)
-            for instance, run, prefix, _ in prefixes
-        ]
-        # One solver on all trials, then the next: that is faster than taking turns, for the processor's caches.
-        precision = np.array([[self._continue(plan, *trial) for trial in prefixes] for plan in self.plans])
-        outcomes = np.log10(precision.clip(FINAL_TARGET)).swapaxes(0, 1)
-        return pl.DataFrame(rows).with_columns(outcomes=pl.Series(np.ascontiguousarray(outcomes)))
+        bench, rows, starts = self.bench, [], []
+        features = ela_features if self.landscape else trajectory_features
+        for instance, run in product(self.instances, range(1, self.runs + 1)):
+            problem = (bench.function, bench.dim, instance)
+            # The prefix runs on past the target, or its length would tell the selector of the optimum.
+            first = suite_objective(bench.suite, *problem, budget=prefix_length(bench.dim), stop_at_target=False)
+            prefix, until = prefix_turn(first, generator(bench.seed, *problem, run))
+            prefix.advance(until)
+            trial = {"function": bench.function, "dim": bench.dim, "instance": instance, "run": run}
+            rows.append(trial | features(*prefix.share.trajectory()))
+            starts.append((problem, run, prefix.handover(), first.precision_at(first.budget), first.hits()[-1]))
 
-    def _continue(self, plan: Plan, instance: int, run: int, prefix: Prefix, reached: float) -> Floats:
-        problem = (self.function, self.dim, instance)
-        rest = bbob_objective(*problem, budget=max(self.budgets))
-        if reached > FINAL_TARGET:
-            plan.run(rest, prefix.handover, generator(self.seed, *problem, run, plan.name))
-        return np.minimum(reached, rest.precision_at(self.budgets))
+        precision = np.empty((len(rows), len(self.plans), len(self.budgets)))
+        spent = np.empty(precision.shape[:2], np.int64)
+        # One plan on all trials, then the next: that is faster than taking turns, for the processor's caches.
+        for (column, plan), (row, (problem, run, start, reached, hit)) in product(
+            enumerate(self.plans), enumerate(starts)
+        ):
+            rest = suite_objective(bench.suite, *problem, budget=bench.budget, cut_off=self.cut_off)
+            if not hit:
+                with bench.blaming(problem[-1]):
+                    plan(rest, start, generator(bench.seed, *problem, run, plan.name))
+            precision[row, column] = np.minimum(reached, rest.precision_at(self.budgets))
+            spent[row, column] = hit or prefix_length(bench.dim) + rest.evaluations
+        table = pl.DataFrame(rows)
+        if not self.plans:
+            return table
+        return table.with_columns(outcomes=pl.Series(np.log10(precision.clip(FINAL_TARGET))), spent=pl.Series(spent))
 
 
 def outcomes_at(trials: pl.DataFrame, recorded: Sequence[int], budgets: Sequence[int]) -> Floats:

@@ -8,8 +8,8 @@ import polars as pl
 from sklearn.metrics import r2_score
 
 from dynas_bounds.data.runs import Floats, Ints
-from dynas_bounds.live.executor import Executor
-from dynas_bounds.live.selection.models import Model
+from dynas_bounds.live.experiments.runner import Runner
+from dynas_bounds.live.learning.models import Learner
 
 
 def digest(*arrays: Floats | Ints) -> str:
@@ -21,7 +21,7 @@ def digest(*arrays: Floats | Ints) -> str:
 class FoldTask:
     """Train without one group, and predict that group."""
 
-    model: Model
+    learner: Learner
     held_out: int
     data: str
     features: pl.DataFrame = field(repr=False, compare=False)
@@ -30,35 +30,32 @@ class FoldTask:
 
     def run(self) -> pl.DataFrame:
         training = self.groups != self.held_out
-        predict = self.model.fit(self.features.filter(training), self.costs[training], self.groups[training])
+        predict = self.learner.fit(self.features.filter(training), self.costs[training], self.groups[training])
         return pl.DataFrame({"predicted": predict(self.features.filter(~training))})
 
 
 def held_out_predictions(
-    model: Model, trials: pl.DataFrame, costs: Floats, groups: Ints, executor: Executor, description: str
+    learner: Learner, trials: pl.DataFrame, costs: Floats, groups: Ints, runner: Runner, description: str
 ) -> Floats:
     """Predictions in the shape of `costs`, which is trial × plan × budget."""
-    features = trials.select(model.features)
+    features = trials.select(learner.features)
     budgets = costs.shape[2]
-    spans = [slice(i, i + 1) for i in range(budgets)] if model.per_budget else [slice(budgets)]
-    folds = []
-    for span in spans:
-        own = costs[:, :, span]
+    spans = [(i, i + 1) for i in range(budgets)] if learner.per_budget else [(0, budgets)]
+    folds: dict[tuple[int, int, int], FoldTask] = {}
+    for first, end in spans:
+        own = costs[:, :, first:end]
         data = digest(features.to_numpy(), own, groups)
-        folds += [(span, FoldTask(model, int(g), data, features, own, groups)) for g in np.unique(groups)]
+        folds |= {(first, end, g): FoldTask(learner, int(g), data, features, own, groups) for g in np.unique(groups)}
     predicted = np.empty_like(costs)
-    for (span, task), frame in zip(folds, executor.run([task for _, task in folds], description), strict=True):
-        predicted[groups == task.held_out, :, span] = frame["predicted"].to_numpy()
+    for (first, end, group), frame in runner.run(folds, description).items():
+        predicted[groups == group, :, first:end] = frame["predicted"].to_numpy()
     return predicted
 
 
 def mean_r2(actual: Floats, predicted: Floats, groups: Ints) -> Floats:
     """R² of each plan and budget within each held-out group, averaged over the groups as in the paper."""
-    actual, predicted, shape = (
-        actual.reshape(len(groups), -1),
-        predicted.reshape(len(groups), -1),
-        actual.shape,
-    )
+    shape = actual.shape
+    actual, predicted = actual.reshape(len(groups), -1), predicted.reshape(len(groups), -1)
     scores = [
         r2_score(actual[groups == group], predicted[groups == group], multioutput="raw_values")
         for group in np.unique(groups)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import optimize
 
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.live.handover import Handover, Model
-from dynas_bounds.live.objective import Objective, Stalled
+from dynas_bounds.live.engine.handover import Handover, Model
+from dynas_bounds.live.engine.objective import Objective, Stalled
 from dynas_bounds.live.solvers.gradient import Differences
 
 NEAREST_TELLING = 1e-5

@@ -1,18 +1,24 @@
 """CMA-ES, on modcma's C++ back end."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from modcma import c_maes
 
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.live.handover import BOUND, Handover, Model
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.handover import Handover, Model
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.problems import BOUND
 
-# modcma has one random generator a process, so threads must take turns with it.
-_GENERATOR_LOCK = threading.RLock()
+_GENERATOR = SimpleNamespace(lock=threading.Lock(), user=None)
+"""modcma has one random generator a process. `user` is the search that drew from it last."""
+
+_GENERATIONS_A_SEED = 8
 
 
 def default_population(dim: int) -> int:
@@ -46,15 +52,22 @@ class Cmaes:
     population: int | None = None
 
     def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
-        with _GENERATOR_LOCK:
-            c_maes.utils.set_seed(int(rng.integers(2**31)))
+        with _GENERATOR.lock:
+            _GENERATOR.user = None
             strategy = c_maes.ModularCMAES(self._parameters(start))
-            state = strategy.p
-            objective.describe(lambda: _model(state))
-            while strategy.step(objective):
-                values = state.pop.f
-                if values[-1] - values[0] <= objective.resolution:
-                    return
+        state = strategy.p
+        objective.describe(lambda: _model(state))
+        population = state.pop
+        # Each look-up on modcma's objects makes a new bound method.
+        select, recombine, adapt = strategy.select, strategy.recombine, strategy.adapt
+        for points in _generations(strategy, int(rng.integers(2**30))):
+            # Evaluated out here: a pause within a call of modcma would let another call disturb its bindings.
+            values = population.f = list(map(objective.evaluate, points))
+            select()
+            recombine()
+            adapt()
+            if strategy.break_conditions() or max(values) - min(values) <= objective.resolution:
+                return
 
     def _parameters(self, start: Handover) -> Any:
         if not self.takes_shape or start.is_cold:
@@ -85,6 +98,26 @@ class Cmaes:
         # The objective keeps the budget.
         settings = c_maes.Settings(len(x0), modules, budget=2**62, sigma0=step, lambda0=population, x0=x0)
         return c_maes.Parameters(settings)
+
+
+def _generations(strategy: Any, seed: int) -> Iterator[list[Floats]]:
+    """The points of each generation, the same whoever else has drawn from modcma's generator in between."""
+
+    def collect(x: Floats) -> float:
+        points.append(x)
+        return 0.0
+
+    user, sample, draw, size = object(), strategy.mutate, strategy.p.sampler, strategy.p.lamb
+    for generation in count():
+        points: list[Floats] = []
+        with _GENERATOR.lock:
+            if generation % _GENERATIONS_A_SEED == 0 or _GENERATOR.user is not user:
+                c_maes.utils.set_seed(seed + generation // _GENERATIONS_A_SEED)
+                for _ in range(generation % _GENERATIONS_A_SEED * size):
+                    draw()
+                _GENERATOR.user = user
+            sample(collect)
+        yield points
 
 
 def _model(state: Any) -> Model:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.live.handover import Handover
-from dynas_bounds.live.objective import Objective, Stalled
+from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.objective import Objective, Stalled
 
 DIFFERENCE_STEP = math.sqrt(np.finfo(float).eps)
 """scipy's default."""
@@ -64,7 +64,7 @@ class Differences:
             value = self.value(x)
             if value == math.inf:
                 slopes = np.zeros(len(x))
-            elif self._objective.box is None:
+            elif not self._objective.clips:
                 slopes = self._objective.many(x + self._steps) - value
             else:
                 # Inwards, because a clipped function is flat beyond its box.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dynas_bounds.live.handover import Handover
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.objective import Objective
 from dynas_bounds.live.solvers.cmaes import Cmaes, default_population
 
 

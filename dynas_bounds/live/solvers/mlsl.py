@@ -7,8 +7,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from dynas_bounds.data.runs import Floats, Ints
-from dynas_bounds.live.handover import BOUND, Handover
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.objective import Describer, Objective, no_model
+from dynas_bounds.live.problems import BOUND
 from dynas_bounds.live.solvers.bfgs import Bfgs, Descent
 
 
@@ -26,25 +27,27 @@ class Mlsl:
     local_share: float = 0.1
 
     def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
-        dim = objective.dim
+        best_model: Describer = no_model
+
+        def descend(origin: Handover) -> None:
+            nonlocal best_model
+            descent = Descent(self.local, objective, origin, self.local_share * objective.budget)
+            before = objective.best_value
+            # The hand-over is around the best point, so it takes the model of the descent to it.
+            objective.describe(lambda: descent.model() if objective.best_value < before else best_model())
+            descent.run()
+            if objective.best_value < before:
+                best_model = descent.model
+            objective.describe(best_model)
+
         if self.takes_start and not start.is_cold:
-            self._descend(objective, start)
-        sample = _Sample(dim)
+            descend(start)
+        sample = _Sample(objective.dim)
         while True:
-            points = rng.uniform(-BOUND, BOUND, (self.points_per_dim * dim, dim))
+            points = rng.uniform(-BOUND, BOUND, (self.points_per_dim * objective.dim, objective.dim))
             sample.add(points, objective.many(points))
             for index in sample.take_isolated(self.kept_share):
-                self._descend(objective, Handover.cold(sample.points[index]))
-
-    def _descend(self, objective: Objective, start: Handover) -> None:
-        descent = Descent(self.local, objective, start, self.local_share * objective.budget)
-        before = objective.turn_value
-        try:
-            descent.run()
-        finally:
-            # The hand-over is around the best point, so it takes the model of the descent to it.
-            if objective.turn_value < before:
-                objective.describe(descent.model)
+                descend(Handover.cold(sample.points[index]))
 
 
 def critical_distance(dim: int, points: int) -> float:

@@ -6,8 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from dynas_bounds.live.handover import BOUND, Handover
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.problems import BOUND
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from dynas_bounds.live.handover import BOUND, Handover
-from dynas_bounds.live.objective import Objective
+from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.problems import BOUND
 from dynas_bounds.live.solvers.gradient import Differences
 
 

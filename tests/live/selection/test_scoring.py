@@ -3,8 +3,9 @@ import math
 import polars as pl
 import pytest
 
-from dynas_bounds.live.selection.scoring import Selection, no_fits
-from dynas_bounds.live.selection.shares import shares_realised, verdicts
+from dynas_bounds.live.selection.scoring import FITS, Selection
+from dynas_bounds.live.shares import shares_realised
+from dynas_bounds.reports.live_sentences import shares as verdicts
 
 # (function, run): the log precision of A, B and C, and the choice.
 TRIALS = {
@@ -27,7 +28,7 @@ def selection():
             for solver, precision in zip("ABC", precisions, strict=True)
         ]
         choices.append({**trial, "selector": "default", "validation": "instance", "solver": chosen})
-    return Selection(pl.DataFrame(outcomes), pl.DataFrame(choices), no_fits())
+    return Selection(pl.DataFrame(outcomes), pl.DataFrame(choices), FITS.to_frame())
 
 
 def test_the_summary_follows_the_definitions(selection):
@@ -41,6 +42,20 @@ def test_the_summary_follows_the_definitions(selection):
         "log_precision": -1.5,
     }
     assert {name: row[name] for name in expected} == pytest.approx(expected)
+
+
+def test_the_fixed_plan_is_chosen_without_the_group_that_it_is_scored_on(selection):
+    """A is made bad on f2 alone, so it still looks best where f2 is left out."""
+    is_a, function = pl.col("solver") == "A", pl.col("function")
+    worse = pl.when(is_a & (function == 2)).then(9).when(is_a & (function == 3)).then(-1).otherwise("log_precision")
+    by_function = selection._replace(
+        outcomes=selection.outcomes.with_columns(log_precision=worse),
+        choices=selection.choices.with_columns(validation=pl.lit("function")),
+    )
+    row = by_function.summary().row(0, named=True)
+    # f1 and f3 get B, which loses 0 and 1.5 there. f2 gets A, which loses 9 where B would lose 2.
+    assert (row["fixed_plan"], row["fixed_loss"]) == ("B", pytest.approx(10.5 / 3))
+    assert (row["sbs"], row["sbs_loss"]) == ("B", pytest.approx(3.5 / 3))
 
 
 def test_ties_count_as_best_for_each_solver(selection):

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import plotly.graph_objects as go
@@ -8,20 +6,25 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from dynas_bounds.cli import live_select as commands
 from dynas_bounds.data.errors import UsageError
-from dynas_bounds.live.executor import Executor
+from dynas_bounds.data.store import Store
+from dynas_bounds.live.experiments.runner import Executor
+from dynas_bounds.live.results import load_experiments
 from dynas_bounds.live.selection import experiment as module
-from dynas_bounds.live.selection import published
 from dynas_bounds.live.selection.experiment import SelectExperiment, run_selection, select
-from dynas_bounds.live.selection.scoring import load_selections
+from dynas_bounds.live.selection.scoring import stored_selection
 from dynas_bounds.live.selection.trials import TrialTask
-from dynas_bounds.reports import live_select
+from dynas_bounds.reports import published
 from dynas_bounds.reports.parts import Chart, Table
+from tests.live.helpers import sections
 
 SMALL = {"dims": 2, "functions": [2, 7, 17], "instances": 2, "runs": 4, "budgets": [100, 200]}
 QUICK = {**SMALL, "portfolios": "paper", "validations": "instance"}
 SERIAL = Executor(workers=1)
+
+
+def latest(home):
+    return stored_selection(load_experiments(Store(home), "select")[0])
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +37,7 @@ def stored(tmp_path_factory):
 
 
 def test_the_references_give_the_ends_of_the_gap(stored):
-    table = load_selections(stored, [2])[2].summary()
+    table = latest(stored).summary()
     single, oracle = table.filter(selector="sbs"), table.filter(selector="oracle")
     assert len(single) == len(oracle) == 3 * 2 * 2
     assert single["loss"].to_list() == pytest.approx(single["sbs_loss"].to_list())
@@ -44,7 +47,7 @@ def test_the_references_give_the_ends_of_the_gap(stored):
 
 
 def test_without_bfgs_the_same_runs_and_models_choose_among_the_rest(stored):
-    choices = load_selections(stored, [2])[2].choices.filter(selector="default")
+    choices = latest(stored).choices.filter(selector="default")
     full, reduced = (choices.filter(portfolio=name)["solver"] for name in ("paper", "no-bfgs"))
     assert "BFGS" in full
     assert "BFGS" not in reduced
@@ -75,13 +78,13 @@ def test_the_grid_search_reaches_the_forests(monkeypatch):
     assert (fits["r2"] <= 0).all()
 
 
-def test_other_settings_replace_every_stored_part(home):
+def test_other_settings_leave_every_stored_part(home):
     tiny = {**QUICK, "budgets": 50}
-    run_selection(SelectExperiment(**tiny, selectors="paper"), SERIAL)
-    assert len(load_selections(home, [2])[2].fits) == 5
+    first = run_selection(SelectExperiment(**tiny, selectors="paper"), SERIAL)
     run_selection(SelectExperiment(**tiny, selectors="sbs", seed=2), SERIAL)
-    selection = load_selections(home, [2])[2]
-    assert (set(selection.choices["selector"]), len(selection.fits)) == ({"sbs"}, 0)
+    new, old = map(stored_selection, load_experiments(Store(home), "select"))
+    assert (set(new.choices["selector"]), len(new.fits), len(old.fits)) == ({"sbs"}, 0, 5)
+    assert_frame_equal(old.summary(), first.summary())
 
 
 @pytest.mark.parametrize(
@@ -100,10 +103,10 @@ def test_settings_that_cannot_work_are_refused(settings, message):
         SelectExperiment(**settings)
 
 
-def test_the_command_prints_the_default_selector_under_both_validations(stored, capsys):
-    options = {**SMALL, "dims": [2], "functions": "2,7,17"}
-    commands.select(**options, portfolios=["PAPER"], workers=1, format="csv", home=stored)
-    table = pl.read_csv(capsys.readouterr().out.encode())
+def test_the_command_prints_the_default_selector_under_both_validations(stored, run):
+    options = "--dim 2 --functions 2,7,17 --instances 2 --runs 4 --budget 100 --budget 200 --portfolio PAPER"
+    done = run("live", "select", *options.split(), "--workers", 1, "--format", "csv", "--home", stored)
+    table = pl.read_csv(done.out.encode())
     columns = "dim selector validation portfolio budget loss gap_closed log_precision"
     assert table.columns[:8] == columns.split()
     assert set(table["selector", "validation"].rows()) == {("default", "instance"), ("default", "function")}
@@ -118,7 +121,7 @@ def test_the_committed_results_cover_their_experiment(name):
 
 
 def test_the_report_has_every_figure_with_and_without_bfgs(stored):
-    parts = live_select.section(stored, [2, 5]).parts
+    parts = sections(stored, 2)["selector"].parts
     charts = {part.title: part for part in parts if isinstance(part, Chart)}
     for portfolio in ("the paper's portfolio", "without BFGS"):
         for kind in ("Best and chosen solvers", "Loss", "Confusion at budget 200"):
@@ -130,27 +133,17 @@ def test_the_report_has_every_figure_with_and_without_bfgs(stored):
     _, *chosen = charts["Best and chosen solvers: 2-D, the paper's portfolio"].traces
     assert [sum(row[0] for row in panel["z"]) for panel in chosen] == [24, 24]
     assert any(part.title.startswith("R²") for part in parts if isinstance(part, Table))
-    assert live_select.section(stored, [5]) is None
+    assert sections(stored, 5) == {}
 
 
 def test_the_papers_figures_stand_only_beside_an_experiment_like_its_own(stored, monkeypatch):
     def tables():
-        return {p.title[:16]: p.data for p in live_select.section(stored, [2]).parts if isinstance(p, Table)}
+        return {p.title[:16]: p.data for p in sections(stored, 2)["selector"].parts if isinstance(p, Table)}
 
     assert "Beside the paper" not in tables()
     monkeypatch.setattr(published, "DIM", 2)
     monkeypatch.setattr(published, "TRIALS", 24)
-    best = load_selections(stored, [2])[2].best_counts().filter(portfolio="paper", budget=100, solver="BFGS")
+    best = latest(stored).best_counts().filter(portfolio="paper", budget=100, solver="BFGS")
     row = tables()["Beside the paper"].row(0, named=True)
     assert (row["published"], row["ours"]) == (882, best["count"][0])
     assert set(tables()["R² of the forest"]["source"]) == {"ours", "published"}
-
-
-def test_the_report_sections_load_none_of_the_live_extra(stored):
-    script = (
-        "import sys, pathlib; from dynas_bounds.reports import live_compare, live_select;"
-        "assert live_select.section(pathlib.Path(sys.argv[1]), [2]);"
-        "print({'scipy', 'ioh', 'modcma', 'sklearn', 'joblib', 'pydantic'} & set(sys.modules))"
-    )
-    run = subprocess.run([sys.executable, "-c", script, stored], capture_output=True, text=True, check=True)
-    assert run.stdout.strip() == "set()"

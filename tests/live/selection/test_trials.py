@@ -1,12 +1,19 @@
 import numpy as np
 import pytest
 
-from dynas_bounds.live.bbob import bbob_objective, generator
-from dynas_bounds.live.objective import Objective
-from dynas_bounds.live.provenance import NamedSolver
-from dynas_bounds.live.selection.plans import PLANS, Plan, Relay
-from dynas_bounds.live.selection.prefix import prefix_length, run_prefix
-from dynas_bounds.live.selection.trials import LandscapeTask, TrialTask
+from dynas_bounds.data.suite import BBOB
+from dynas_bounds.live import Objective, bbob_objective
+from dynas_bounds.live.experiments.bench import Bench, generator
+from dynas_bounds.live.policies.selector import Plan, prefix_length
+from dynas_bounds.live.portfolios import PLANS
+from dynas_bounds.live.selection.trials import TrialTask
+from tests.live.helpers import run_prefix
+
+
+def trials_of(function, instances, runs, plans, budgets, **more):
+    return TrialTask(
+        Bench(BBOB, function, 2, budgets[-1], 7), range(1, instances + 1), runs, plans, budgets, **more
+    ).run()
 
 
 def test_the_prefix_is_counted_by_the_run_and_hands_over_its_best_point():
@@ -19,13 +26,13 @@ def test_the_prefix_is_counted_by_the_run_and_hands_over_its_best_point():
 
 def test_the_prefix_restarts_on_a_plateau_and_keeps_its_best_attempt():
     values = iter([5.0] * 6 + [1.0] * 6 + [3.0] * 100)
-    prefix = run_prefix(Objective(lambda x: next(values), 2, budget=1000), generator(1))
-    assert len(prefix.values) == prefix_length(2)
-    assert prefix.handover.value == 1
+    _, seen, handover = run_prefix(Objective(lambda x: next(values), 2, budget=1000), generator(1))
+    assert len(seen) == prefix_length(2)
+    assert handover.value == 1
 
 
 def test_the_prefix_ends_with_a_smaller_budget():
-    assert len(run_prefix(bbob_objective(1, 5, 1, budget=13), generator(1)).values) == 13
+    assert len(run_prefix(bbob_objective(1, 5, 1, budget=13), generator(1))[1]) == 13
 
 
 @pytest.mark.parametrize(
@@ -40,11 +47,11 @@ def test_a_plan_hands_the_prefix_to_each_solver_and_restarts_the_last(restarts, 
             turns.append(f"{name} {'warm' if start is handover else 'cold'}")
             objective(start.x)
 
-        return NamedSolver(name, name, one_point)
+        return one_point
 
     objective = bbob_objective(3, 2, 1, budget=prefix_length(2) + 4)
-    handover = run_prefix(objective, generator(1)).handover
-    Plan((solver("a"), solver("b")), restarts).run(objective, handover, generator(2))
+    handover = run_prefix(objective, generator(1))[2]
+    Plan("", (solver("a"), solver("b")), restarts)(objective, handover, generator(2))
     assert turns == expected
 
 
@@ -56,15 +63,15 @@ def test_a_relay_passes_each_solvers_progress_on_and_starts_over():
         objective(start.x / 2)
 
     objective = Objective(lambda x: x @ x, 2, budget=prefix_length(2) + 4)
-    handover = run_prefix(objective, generator(1)).handover
-    Relay((NamedSolver("halve", "", halve),) * 2).run(objective, handover, generator(2))
+    handover = run_prefix(objective, generator(1))[2]
+    Plan("", (halve, halve), relay=True)(objective, handover, generator(2))
     assert [start.is_cold for start in starts] == [False, False, True, False]
     assert starts[1].value == handover.value / 4
     assert np.array_equal(starts[3].x, starts[2].x / 2)
 
 
 def test_every_plan_continues_the_same_prefix_down_to_the_cap():
-    trials = TrialTask(1, 2, 2, 2, 7, PLANS["paper"], (0, 50, 300)).run()
+    trials = trials_of(1, 2, 2, PLANS["paper"], (0, 50, 300))
     outcomes = trials["outcomes"].to_numpy()
     assert trials["instance", "run"].rows() == [(1, 1), (1, 2), (2, 1), (2, 2)]
     assert (outcomes[:, :, 0] == outcomes[:, :1, 0]).all()
@@ -74,12 +81,12 @@ def test_every_plan_continues_the_same_prefix_down_to_the_cap():
 
 
 def test_a_plans_outcome_does_not_depend_on_the_other_plans():
-    together = TrialTask(15, 2, 1, 2, 7, PLANS["paper"], (200,)).run()
-    alone = TrialTask(15, 2, 1, 2, 7, PLANS["paper"][-1:], (200,)).run()
+    together = trials_of(15, 1, 2, PLANS["paper"], (200,))
+    alone = trials_of(15, 1, 2, PLANS["paper"][-1:], (200,))
     assert np.array_equal(together["outcomes"].to_numpy()[:, -1:], alone["outcomes"].to_numpy())
 
 
 def test_features_come_from_raw_values():
-    trial = LandscapeTask(5, 2, 1, 1, 7).run()
+    trial = trials_of(5, 1, 1, (), (1,), landscape=True)
     value_at_origin = bbob_objective(5, 2, 1, budget=1)(np.zeros(2))
     assert trial["ela_meta.lin_simple.intercept"][0] == pytest.approx(value_at_origin)

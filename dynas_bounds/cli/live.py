@@ -1,0 +1,202 @@
+"""The commands of `live`. A parameter that has the name of a setting overrides that setting."""
+
+import signal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+from dynas_bounds.cli.live_options import (
+    Budget,
+    File,
+    Instances,
+    Portfolio,
+    Replace,
+    Scheduler,
+    Seed,
+    Solvers,
+    Workers,
+    option,
+)
+from dynas_bounds.cli.options import Dims, Format, Functions, Home, Out
+from dynas_bounds.cli.output import emit, note, progress
+
+if TYPE_CHECKING:
+    from dynas_bounds.live.experiments.runner import Executor
+    from dynas_bounds.live.experiments.settings import Experiment
+
+_Kind = TypeVar("_Kind", bound="Experiment")
+
+
+def _prepare(kind: type[_Kind], options: Mapping[str, Any], preset: Mapping[str, Any] = {}) -> tuple[_Kind, "Executor"]:
+    from dynas_bounds.live.experiments.runner import Executor
+
+    given = {name: value for name, value in options.items() if name in kind.model_fields and value is not None}
+    if "budget" in given:
+        given["budgets"] = {}  # The option also holds where the file gives a dimension its own budget.
+    experiment = kind.load(options["file"], **{**preset, **given})
+    # A batch system's signal then ends the command as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    return experiment, Executor(options["home"], options["workers"], options["scheduler"], progress)
+
+
+def record(
+    file: File = None,
+    dims: Dims = None,
+    functions: Functions = None,
+    portfolio: Portfolio = None,
+    solvers: Solvers = None,
+    instances: Instances = None,
+    first_instance: Annotated[int | None, option("--first-instance", "N", "The first instance. Default: 1.")] = None,
+    budget: Budget = None,
+    seed: Seed = None,
+    name: Annotated[str | None, option("--name", "NAME", "Store a single solver's runs under this name.")] = None,
+    replace: Replace = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    format: Format = None,
+    out: Out = None,
+    home: Home = None,
+) -> None:
+    """Run each solver alone on BBOB (by default in 5-D), store the runs, and print their ERT at 1e-8."""
+    from dynas_bounds.live.experiments.record import RecordExperiment, record_solvers
+    from dynas_bounds.live.show import final_erts
+
+    experiment, executor = _prepare(RecordExperiment, locals())
+    emit(final_erts(record_solvers(experiment, executor, name=name, replace=replace)), format, out)
+    few = f" --min-runs {experiment.instances}" if experiment.instances < 15 else ""
+    note(f"Stored with the source live. Next: dynas-bounds report --source live{few}")
+
+
+def switch(
+    file: File = None,
+    dims: Dims = None,
+    functions: Functions = None,
+    triggers: Annotated[
+        list[str] | None,
+        option("--trigger", "NAME", "target (an oracle), evaluations or stall; repeat for more. Default: all."),
+    ] = None,
+    a1: Annotated[str | None, option("--a1", "NAME", "Fix the first solver.")] = None,
+    a2: Annotated[str | None, option("--a2", "NAME", "Fix the second solver.")] = None,
+    split: Annotated[
+        float | None, option("--split", "X", "Fix when to switch: a precision, or the --trigger's count or difference.")
+    ] = None,
+    on_stall: Annotated[
+        str | None, option("--on-stall", "WHAT", "Fix what follows A2's stall: first, resume, random or best.")
+    ] = None,
+    search: Annotated[
+        bool | None,
+        typer.Option("--search/--no-search", help="Search by real runs (the default), or run the bound's own switch."),
+    ] = None,
+    effort: Annotated[int | None, option("--effort", "N", "Training evaluations a race. Default: 1000000.")] = None,
+    portfolio: Portfolio = None,
+    solvers: Solvers = None,
+    instances: Instances = None,
+    budget: Budget = None,
+    seed: Seed = None,
+    record: Annotated[str | None, option("--record", "NAME", "Store the switches' fresh runs as an algorithm.")] = None,
+    replace: Replace = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    format: Format = None,
+    out: Out = None,
+    home: Home = None,
+) -> None:
+    """Really switch solvers (by default in 5-D), and score it against the best single solver, tuned alike."""
+    from dynas_bounds.live.experiments.switch import SwitchExperiment, switch
+    from dynas_bounds.reports.live_sentences import wins
+
+    table = switch(*_prepare(SwitchExperiment, locals()), record=record, replace=replace)
+    emit(table, format, out)
+    note("\n".join(wins(table)))
+    note("`dynas-bounds report` shows this for each dimension that it has runs in; `live record` adds those.")
+
+
+def select(
+    file: File = None,
+    dims: Dims = None,
+    functions: Functions = None,
+    selectors: Annotated[
+        list[str] | None,
+        option("--selector", "NAME", "default, invariant, paper, paper-actual, sbs or oracle; repeat for more."),
+    ] = None,
+    validations: Annotated[
+        list[str] | None, option("--validation", "GROUP", "Leave out one instance or function. Default: both.")
+    ] = None,
+    portfolios: Annotated[
+        list[str] | None,
+        option("--portfolio", "NAME", "paper, no-bfgs or improved; repeat for more. Default: all, unless --solver."),
+    ] = None,
+    solvers: Solvers = None,
+    budgets: Annotated[
+        list[int] | None,
+        option("--budget", "N", "Evaluations after the prefix; repeat for more. Default: six, from 100 to 900."),
+    ] = None,
+    instances: Annotated[int | None, option("--instances", "N", "Use the first N instances. Default: 5.")] = None,
+    runs: Annotated[int | None, option("--runs", "N", "Runs an instance. Default: 10.")] = None,
+    grid_search: Annotated[
+        bool | None,
+        typer.Option(
+            "--grid-search/--no-grid-search",
+            help="Tune the paper's forests on its grid. At full size that takes days of CPU time.",
+        ),
+    ] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    format: Format = None,
+    out: Out = None,
+    home: Home = None,
+) -> None:
+    """Choose each run's second solver from its CMA-ES prefix (by default in 5-D), and score the choices."""
+    from dynas_bounds.live.selection.experiment import SelectExperiment, select
+
+    emit(select(*_prepare(SelectExperiment, locals())), format, out)
+
+
+def compare(
+    file: File = None,
+    dims: Dims = None,
+    functions: Functions = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Three solvers and a few short runs: about a minute.")] = False,
+    triggers: Annotated[
+        str | None, option("--trigger", "NAME", "The switch's: target (an oracle; the default), evaluations or stall.")
+    ] = None,
+    solvers: Solvers = None,
+    instances: Instances = None,
+    budget: Budget = None,
+    seed: Seed = None,
+    record: Annotated[
+        str | None, option("--record", "NAME", "Store the selector's fresh runs as an algorithm.")
+    ] = None,
+    replace: Replace = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    format: Format = None,
+    out: Out = None,
+    home: Home = None,
+) -> None:
+    """Put a real switch and the real selector beside the bounds (by default in 5-D), all as ERT."""
+    from dynas_bounds.live.experiments.compare import QUICK, CompareExperiment, compare
+    from dynas_bounds.reports.live_sentences import shares
+
+    table = compare(*_prepare(CompareExperiment, locals(), QUICK if quick else {}), record=record, replace=replace)
+    emit(table, format, out)
+    note("\n".join(shares(table)))
+
+
+def show(
+    kind: Annotated[Literal["record", "switch", "select", "compare"], typer.Argument(help="The kind of experiment.")],
+    dims: Dims = None,
+    experiment: Annotated[str | None, option("--experiment", "ID", "Only this experiment.")] = None,
+    format: Format = None,
+    out: Out = None,
+    home: Home = None,
+) -> None:
+    """Print stored results. It runs nothing."""
+    from dynas_bounds.live.show import stored_results
+
+    table = stored_results(kind, dims=dims or (), experiment=experiment, home=home)
+    if table.is_empty():
+        note(f"The store holds no such results. `dynas-bounds live {kind}` makes them.")
+    emit(table, format, out)

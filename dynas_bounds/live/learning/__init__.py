@@ -1,0 +1,1 @@
+"""Features of a trajectory, and the learners that choose from them."""

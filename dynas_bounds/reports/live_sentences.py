@@ -1,0 +1,57 @@
+"""Live results in words, for the page and the command line."""
+
+import polars as pl
+
+from dynas_bounds.data.wording import series
+from dynas_bounds.live.results import StoredExperiment
+from dynas_bounds.live.shares import shares_realised
+from dynas_bounds.live.wins import tally
+
+
+def trigger_label(trigger: str, oracle: bool) -> str:
+    return f"{trigger} (oracle)" if oracle else trigger
+
+
+def origin(experiment: StoredExperiment) -> str:
+    """Which experiment this is."""
+    settings = experiment.settings
+    parts = [f"seed {settings['seed']}"]
+    if settings.get("solvers"):
+        parts.append(f"the solvers {series(settings['solvers'])}")
+    if "budget" in settings:
+        others = "".join(f" ({factor:,}·D in {dim}-D)" for dim, factor in settings["budgets"].items())
+        parts += [f"{settings['budget']:,}·D evaluations a run{others}", f"effort {settings['effort']:,}"]
+    parts += [f"{key} fixed at {settings[key]}" for key in ("a1", "a2", "split", "on_stall") if settings.get(key)]
+    return f"Experiment {experiment.id}: {'; '.join(parts)}."
+
+
+def wins(table: pl.DataFrame) -> list[str]:
+    """The tally of a `switch` table, a sentence a trigger."""
+    return [
+        f"Trigger {trigger_label(row['trigger'], row['oracle'])}: won {row['won']} of {row['cells']} cells "
+        f"({row['clearly_won']} clearly) and lost {row['lost']} ({row['clearly_lost']} clearly)."
+        for row in tally(table).iter_rows(named=True)
+    ]
+
+
+def shares(table: pl.DataFrame) -> list[str]:
+    """`shares_realised` in sentences."""
+
+    def percent(share: float | None, gap: float, name: str) -> str:
+        return f"{name} has no gap" if share is None else f"{share:.0%} of {name} ({gap:.2f}×)"
+
+    sentences = []
+    for row in shares_realised(table).iter_rows(named=True):
+        opening = f"In {row['dim']}-D, the {row['strategy']}"
+        if not row["functions"]:
+            sentences.append(f"{opening} solves no function that the SBS solves, so it has no shares.")
+            continue
+        static = percent(row["static_share"], row["static_gap"], "SBS → VBS_static")
+        dynamic = percent(row["dynamic_share"], row["dynamic_gap"], "VBS_static → VBS_dyn")
+        left_out = f" Left out as unsolved: {row['left_out']}." if row["left_out"] else ""
+        if row["missed"]:
+            left_out += f" The SBS solves {row['missed']}, so leaving out flatters the {row['strategy']}."
+        sentences.append(
+            f"{opening} is {row['over_sbs']:.2f} times as fast as the SBS: {static}, and {dynamic}.{left_out}"
+        )
+    return sentences
