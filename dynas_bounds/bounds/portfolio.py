@@ -12,6 +12,7 @@ from dynas_bounds.data.runs import Floats
 
 EXACT_PLAYERS = 100
 EXACT_PAIR_LOOKUPS = 600_000
+BEAM = 12
 
 
 class Portfolio(NamedTuple):
@@ -33,9 +34,35 @@ def _values_with(game: Game, members: list[int]) -> Floats:
     return np.asarray(values)
 
 
-def _grow(game: Game, members: list[int]) -> list[int]:
-    """Add the best newcomer, then swap one member at a time for as long as that gains."""
-    members = [*members, int(_values_with(game, members).argmax())]
+def _best_pair(game: Game) -> list[int]:
+    """Exact. Pairs are tried in the order of their promise, until none that is left can win."""
+    alone = (game.best[:, None] / game.static).T
+    # On each function, the most that a player is worth as starter, and as finisher, with the best of all partners.
+    starting = (game.best[:, None] / (game.head + game.tail.min(1, keepdims=True)).min(-1)).T
+    finishing = (game.best[:, None] / (game.head.min(1, keepdims=True) + game.tail)[..., :-1].min(-1, initial=np.inf)).T
+    promise = np.maximum(starting, finishing).mean(1)
+    order = np.argsort(-promise, kind="stable")
+    best, record = [0, 1], -1.0
+    for rank, first in enumerate(order[:-1].tolist()):
+        later = order[rank + 1 :]
+        later = later[promise[first] + promise[later] > record + TIE]
+        if not len(later):
+            break
+        switching = np.maximum(
+            np.minimum(starting[first], finishing[later]), np.minimum(starting[later], finishing[first])
+        )
+        ceilings = np.maximum(np.maximum(alone[first], alone[later]), switching).mean(1)
+        later = later[ceilings > record + TIE]
+        head = np.minimum(game.head[:, later], game.head[:, [first]])
+        tail = np.minimum(game.tail[:, later], game.tail[:, [first]])
+        values = (game.best[:, None] / (head + tail).min(-1)).mean(0)
+        if values.max(initial=-1) > record + TIE:
+            best, record = [first, int(later[values.argmax()])], float(values.max())
+    return best
+
+
+def _swapped(game: Game, members: list[int]) -> list[int]:
+    """Swap one member at a time for as long as that gains. The last is taken to be the best for its place."""
     value, unchanged = game.dynamic_value(members), 1
     while unchanged < len(members):
         first, *rest = members
@@ -45,6 +72,19 @@ def _grow(game: Game, members: list[int]) -> list[int]:
         else:
             members, unchanged = [*rest, first], unchanged + 1
     return members
+
+
+def _grown(game: Game, beam: list[list[int]]) -> list[list[int]]:
+    """The best few portfolios that have one more member than one of `beam`, best first."""
+    values = np.array([_values_with(game, members) for members in beam])
+    grown: dict[frozenset[int], list[int]] = {}
+    for index in np.argsort(-values, axis=None, kind="stable").tolist():
+        parent, newcomer = divmod(index, len(game.players))
+        if len(grown) == BEAM or newcomer in beam[parent]:
+            break
+        members = [*beam[parent], newcomer]
+        grown.setdefault(frozenset(members), members)
+    return list(grown.values())
 
 
 def _best_subset(game: Game, size: int) -> list[int]:
@@ -60,19 +100,31 @@ def _best_subset(game: Game, size: int) -> list[int]:
 
 
 def best_portfolios(game: Game, size: int, *, exact_players: int = EXACT_PLAYERS) -> list[Portfolio]:
-    """The best portfolio found for each size from 1: by trying all where they are few, else by local search."""
+    """The best portfolio found for each size from 1.
+
+    Sizes 1 and 2 are exact, and so are those with few enough subsets to try all. The rest come from a beam search:
+    the best few portfolios of each size grow by one member, and the best of them then swaps members.
+    """
     players = len(game.players)
     found: list[Portfolio] = []
+    beam: list[list[int]] = [[]]
     for k in range(1, min(size, players) + 1):
-        if k > 1 and players <= exact_players and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS:
-            found.append(Portfolio(_best_subset(game, k), True))
+        if found and game.dynamic_value(found[-1].members) >= 1 - TIE:
+            spare = min(set(range(players)) - set(found[-1].members))
+            found.append(Portfolio([*found[-1].members, spare], True))
             continue
-        members = found[-1].members if found else []
-        if members and game.dynamic_value(members) >= 1 - TIE:
-            found.append(Portfolio([*members, min(set(range(players)) - set(members))], True))
+        beam = _grown(game, beam)
+        if k == 1:
+            best = Portfolio(beam[0], True)
+        elif k == 2:
+            best = Portfolio(_best_pair(game), True)
+        elif players <= exact_players and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS:
+            best = Portfolio(_best_subset(game, k), True)
         else:
-            members = _grow(game, members)
-            found.append(Portfolio(members, k == 1 or game.dynamic_value(members) >= 1 - TIE))
+            members = _swapped(game, beam[0])
+            best = Portfolio(members, game.dynamic_value(members) >= 1 - TIE)
+        found.append(best)
+        beam = [best.members, *(members for members in beam if set(members) != set(best.members))]
     return found
 
 

@@ -15,7 +15,7 @@ _ORDERS_AT_ONCE = 100
 
 
 class Dynamic(NamedTuple):
-    """Each player's dynamic value, split by the role in which it adds it, and its standard error.
+    """Each player's dynamic value, by the role in which it adds it, and its standard error.
 
     `roles` is (alone, as starter, as finisher) × player.
     """

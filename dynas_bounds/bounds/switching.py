@@ -23,6 +23,15 @@ class Triple(NamedTuple):
     cost: float
 
 
+class Triples(NamedTuple):
+    """A triple for each of several problems."""
+
+    a1: Ints
+    a2: Ints
+    split: Ints
+    cost: Floats
+
+
 def at_most(cost: Floats | float, limit: Floats | float) -> Bools:
     """cost ≤ limit, where a difference of 1e-12 relative is a tie."""
     return np.less_equal(cost, limit * (1 + TIE))
@@ -44,7 +53,7 @@ def remaining(ert: Floats) -> Floats:
     return between(ert, ert[..., -1:])
 
 
-def best_switch(head: Floats, tail: Floats, best_tail: Floats) -> tuple[Ints, Ints, Ints, Floats]:
+def best_switch(head: Floats, tail: Floats, best_tail: Floats) -> Triples:
     """Starter, finisher, target and cost of the lowest head + tail; on ties the earliest target, then order.
 
     Both are (…, algorithm, target); leading axes are independent problems. `best_tail` is the lowest tail
@@ -56,7 +65,7 @@ def best_switch(head: Floats, tail: Floats, best_tail: Floats) -> tuple[Ints, In
     a1 = first_best(heads + tails.min(-1, keepdims=True))
     chosen_head = np.take_along_axis(heads, a1[..., None], -1)
     a2 = first_best(chosen_head + tails)
-    return a1, a2, split, (chosen_head + np.take_along_axis(tails, a2[..., None], -1))[..., 0]
+    return Triples(a1, a2, split, (chosen_head + np.take_along_axis(tails, a2[..., None], -1))[..., 0])
 
 
 def vbs_dyn(ert: Floats, *, finishers: Bools | None = None) -> Triple:
@@ -80,14 +89,28 @@ def guarded_cost(ert: Floats) -> float:
     return vbs_dyn(ert, finishers=at_most(ert[:, -1], 2 * ert[:, -1].min())).cost
 
 
-def role_costs(ert: Floats) -> tuple[Floats, Floats, Floats]:
-    """The lowest T with each algorithm as A1, with each as A2, and with each τ.
+def role_costs(ert: Floats) -> tuple[Floats, Floats]:
+    """The lowest T with each algorithm as A1, and with each as A2. Over the T of VBS_dyn, they are I1 and I2.
 
-    Over the T of VBS_dyn, the first two are I1 and I2.
+    As in the paper, τ may be φ: A2 then never runs.
     """
     tail = remaining(ert)
-    best_head, best_tail = ert.min(0), tail.min(0)
-    return (ert + best_tail).min(1), (best_head + tail).min(1), best_head + best_tail
+    return (ert + tail.min(0)).min(1), (ert.min(0) + tail).min(1)
+
+
+def real_switch_costs(ert: Floats, limit: float) -> Floats:
+    """For each A2 and τ, the lowest T of a switch that beats its A1 alone; infinite if none is within `limit`."""
+    tail = remaining(ert)
+    costs = np.full(ert.shape, np.inf)
+    for split in np.flatnonzero(ert.min(0) + tail.min(0) <= limit):
+        # A switch pays where A2 needs less for the rest than A1 does. With the starters in the order of that need,
+        # those for which it pays are the last ones.
+        worth_switching_below = tail[:, split] - TIE * np.where(np.isfinite(ert[:, -1]), ert[:, -1], 0)
+        order = np.argsort(worth_switching_below)
+        best_head_from = np.minimum.accumulate(np.append(ert[order, split], np.inf)[::-1])[::-1]
+        first = np.searchsorted(worth_switching_below[order], tail[:, split], "right")
+        costs[:, split] = best_head_from[first] + tail[:, split]
+    return np.where(costs <= limit, costs, np.inf)
 
 
 def pair_costs(head: Floats, tail: Floats) -> Floats:

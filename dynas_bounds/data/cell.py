@@ -1,11 +1,12 @@
 """One (function, dimension) with every algorithm's ERTs, and the rules for who may take part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
+from dynas_bounds.data import counts
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.runs import Bools, Floats, Ints, target_index
 
@@ -23,8 +24,8 @@ class Rules:
 
     def __post_init__(self) -> None:
         target_index(self.target)
-        if self.min_runs < 1 or self.min_successes < 1:
-            raise UsageError("--min-runs and --min-successes must be at least 1.")
+        counts.MIN_RUNS.check(self.min_runs)
+        counts.MIN_SUCCESSES.check(self.min_successes)
         if self.starters not in ("reached-final", "reached-split"):
             raise UsageError(f"--starters is reached-final or reached-split, not '{self.starters}'.")
 
@@ -32,6 +33,10 @@ class Rules:
     def targets(self) -> int:
         """How many grid targets there are, up to and including φ."""
         return target_index(self.target) + 1
+
+    def with_explorers(self) -> Self:
+        """The same rules, except that a starter need only reach the split point."""
+        return replace(self, starters="reached-split")
 
     def usable(self, ert: Floats, reached: Bools) -> Floats:
         """`ert` where an algorithm may run up to that target, and infinite elsewhere.

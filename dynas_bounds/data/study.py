@@ -15,6 +15,7 @@ from dynas_bounds.data.names import read_portfolio, resolve
 from dynas_bounds.data.runs import Curves, Runs
 from dynas_bounds.data.store import STARTER_HOME, Algorithm, Entry, Store
 from dynas_bounds.data.suite import FUNCTION_NAMES, parse_functions
+from dynas_bounds.data.validation import check_data
 
 SOURCES = ("archive", "own", "live", "starter")
 STARTER_NOTE = (
@@ -44,6 +45,12 @@ class Study:
     @classmethod
     def of(cls, data: Mapping[str, Runs | Curves], *, focus: str | None = None, **rules: Any) -> Self:
         """A study of data in memory. The other keywords are those of `Rules`."""
+        if not data:
+            raise UsageError("A study needs at least one algorithm.")
+        if focus is not None and focus not in data:
+            raise UsageError(f"The focus '{focus}' is none of the algorithms.{suggest(focus, data)}")
+        for name, rows in data.items():
+            check_data(name, rows)
         algorithms = [Algorithm(name=name, source="own", data=data[name]) for name in sorted(data)]
         readers = {name: runs.in_dim for name, runs in data.items() if isinstance(runs, Runs)}
         summaries = [replace(algorithm, data=algorithm.curves()) for algorithm in algorithms]

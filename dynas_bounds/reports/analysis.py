@@ -6,8 +6,9 @@ from functools import cached_property
 import polars as pl
 
 from dynas_bounds import tables
-from dynas_bounds.bounds.robustness import SPLITS
+from dynas_bounds.bounds.divisions import DIVISIONS
 from dynas_bounds.bounds.shapley import SAMPLES
+from dynas_bounds.data import counts
 from dynas_bounds.data.cell import Cell
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.study import Study
@@ -19,9 +20,17 @@ class Analysis:
     study: Study
     most: int = noise.MOST_SWITCHES
     switch_cost: float = 0
-    splits: int = SPLITS
+    splits: int = DIVISIONS
     samples: int = SAMPLES
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        # The tables check these too, but a report reaches some of them only after long work.
+        counts.SWITCHES.check(self.most)
+        counts.check_switch_cost(self.switch_cost)
+        counts.SPLITS.check(self.splits)
+        counts.SAMPLES.check(self.samples)
+        counts.check_seed(self.seed)
 
     @property
     def dim(self) -> int:
@@ -57,10 +66,8 @@ class Analysis:
 
     @cached_property
     def _trials(self) -> list[noise.Trial]:
-        most = max(self.most, 1) if self.most >= 0 else self.most
-        return list(
-            noise.trials(self.study, most=most, switch_cost=self.switch_cost, splits=self.splits, seed=self.seed)
-        )
+        most = max(self.most, 1)  # The robustness table needs one switch.
+        return noise.trials(self.study, most=most, switch_cost=self.switch_cost, splits=self.splits, seed=self.seed)
 
     @cached_property
     def robustness(self) -> pl.DataFrame:
@@ -82,4 +89,4 @@ class Analysis:
 
     @cached_property
     def focus(self) -> pl.DataFrame:
-        return tables.focus(self.study)
+        return tables.focus(self.study, splits=self.splits, seed=self.seed)

@@ -82,7 +82,9 @@ def definitions(study: Study) -> dict[str, str]:
         "I1, I2": "The lowest T with an algorithm as A1, or as A2, over the T of VBS_dyn.",
         "Guarded": "The speed-up when A2 alone must be within twice the ERT of VBS_static.",
         "Held out": "The median speed-up when both the algorithm and the triple are chosen on two thirds of the "
-        "runs and scored on the rest. It is 0 where the triple mostly has no success among those.",
+        "instances and scored on the rest. It is 0 where the triple mostly has no success among those.",
+        "Clear": "Of a gain: on instances that played no part in the choice, its 95% interval lies above 1, after "
+        "correction for the number of cells looked at.",
         "Flags": "Three successes at most: the ERT of A1 or A2 rests on that few. Finisher nearly free: A2 is "
         "charged under 1% of its own ERT. Starts at the target: A1 has τ at its first evaluation. Starts at the "
         "origin: on f19, where the origin is nearly optimal.",

@@ -7,8 +7,9 @@ from typing import Literal
 
 import plotly.graph_objects as go
 
-from dynas_bounds.bounds.robustness import SPLITS
+from dynas_bounds.bounds.divisions import DIVISIONS
 from dynas_bounds.bounds.shapley import SAMPLES
+from dynas_bounds.data import counts
 from dynas_bounds.data.study import Study
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise, overview
@@ -41,6 +42,12 @@ def _in(study: Study, dim: int | None) -> Study:
     return study if dim is None else study.in_dims([dim])
 
 
+def _checked(top: int | None) -> int | None:
+    if top is not None:
+        counts.TOP.check(top)
+    return top
+
+
 def admissible_heatmap(study: Study) -> go.Figure:
     """The number of admissible algorithms in each cell (Fig. 1 of the bounds paper)."""
     return to_figure(overview.admissible(Analysis(study)))
@@ -63,7 +70,7 @@ def speedup_heatmap(study: Study) -> go.Figure:
 
 def pair_heatmap(study: Study, function: int, *, dim: int | None = None, top: int | None = cell.USEFUL) -> go.Figure:
     """The speed-up of each A1 with each A2 among the `top` most useful algorithms; None is all (Fig. 5)."""
-    return to_figure(cell.pairs(Analysis(_in(study, dim)).solved_cell(function), top=top))
+    return to_figure(cell.pairs(Analysis(_in(study, dim)).solved_cell(function), top=_checked(top)))
 
 
 def improvement_heatmap(study: Study, value: Literal["i1", "i2"], *, dim: int | None = None) -> go.Figure:
@@ -78,10 +85,10 @@ def pairwise_gains(study: Study, *, dim: int | None = None) -> go.Figure:
 
 def ert_curves(study: Study, function: int, *, dim: int | None = None, top: int | None = cell.CURVES) -> go.Figure:
     """Fixed-target curves, with the switch point and the stitched curve (Fig. 9)."""
-    return to_figure(cell.curves(Analysis(_in(study, dim)).solved_cell(function), top=top))
+    return to_figure(cell.curves(Analysis(_in(study, dim)).solved_cell(function), top=_checked(top)))
 
 
-def held_out(study: Study, *, dim: int | None = None, splits: int = SPLITS, seed: int = 0) -> go.Figure:
+def held_out(study: Study, *, dim: int | None = None, splits: int = DIVISIONS, seed: int = 0) -> go.Figure:
     """The paper's speed-up beside the held-out one and its interval."""
     return to_figure(noise.held_out(Analysis(_in(study, dim), most=1, splits=splits, seed=seed)))
 
@@ -108,9 +115,11 @@ def portfolio_curve(study: Study, *, dim: int | None = None) -> go.Figure:
     return to_figure(contribution.portfolio_curve(Analysis(_in(study, dim))))
 
 
-def focus_heatmap(study: Study, *, dim: int | None = None) -> go.Figure:
-    """Where the study's focus algorithm improves the bounds of the others."""
-    return to_figure(contribution.focus(Analysis(_in(study, dim))))
+def focus_heatmap(study: Study, *, dim: int | None = None, splits: int = DIVISIONS, seed: int = 0) -> go.Figure:
+    """Where the study's focus algorithm clearly improves the bounds of the others."""
+    shown = Analysis(_in(study, dim)).dim
+    looked_at = study if shown in study.dims else study.in_dims([shown])
+    return to_figure(contribution.focus(Analysis(looked_at, splits=splits, seed=seed), shown))
 
 
 def live_figures(study: Study) -> dict[str, go.Figure]:

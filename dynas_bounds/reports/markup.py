@@ -12,7 +12,7 @@ from dynas_bounds.reports.parts import Chart, Explorer, Spec, Table
 from dynas_bounds.reports.style import link, pretty, ratio
 from dynas_bounds.tables.formats import to_csv
 
-_RATIOS = {"speedup", "held_out", "low", "high", "guarded", "gain"}
+_RATIOS = {"speedup", "held_out", "low", "high", "guarded", "gain", "speedup_with_runs", "held_out_with_runs"}
 _SHARES = {"won", "lost", "undefined", "stability", "gap_closed"}
 
 

@@ -1,5 +1,6 @@
 """The report: one HTML file that works from disk, with no network."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from markupsafe import Markup
 
-from dynas_bounds.bounds.robustness import SPLITS
+from dynas_bounds.bounds.divisions import DIVISIONS
 from dynas_bounds.bounds.shapley import SAMPLES
 from dynas_bounds.data.files import StrPath, write_atomically
 from dynas_bounds.data.study import Study
@@ -15,9 +16,10 @@ from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports import appendix, live_compare, live_select, live_switch
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import overview
+from dynas_bounds.reports.in_focus import focus_section
 from dynas_bounds.reports.markup import render
 from dynas_bounds.reports.parts import Section
-from dynas_bounds.reports.sections import detail_sections, focus_section, with_held_out
+from dynas_bounds.reports.sections import detail_sections, with_held_out
 from dynas_bounds.reports.style import THEME, label, plain
 from dynas_bounds.reports.summary import summarise
 from dynas_bounds.tables.noise import MOST_SWITCHES
@@ -50,7 +52,7 @@ def write_report(
     paper_only: bool = False,
     most: int = MOST_SWITCHES,
     switch_cost: float = 0,
-    splits: int = SPLITS,
+    splits: int = DIVISIONS,
     samples: int = SAMPLES,
     seed: int = 0,
     command: str | None = None,
@@ -61,10 +63,11 @@ def write_report(
     out what goes beyond the paper's bound. `command` is shown as the way to make the page again.
     """
     options = {"most": most, "switch_cost": switch_cost, "splits": splits, "samples": samples, "seed": seed}
-    details = [Analysis(study.in_dims([dim]), most, switch_cost, splits, samples, seed) for dim in study.dims]
+    whole = Analysis(study, most, switch_cost, splits, samples, seed)
+    details = [replace(whole, study=study.in_dims([dim])) for dim in study.dims]
     paper_only = paper_only or len(study.names) == 1  # With nothing to switch to, there is nothing to hold out.
     bounds = [with_held_out(each, paper_only=paper_only) for each in details]
-    sections = [focus_section(each) for each in details if study.focus]
+    sections = [focus_section(whole, dim) for dim in study.dims if study.focus]
     sections.append(_overview(study))
     for each, table in zip(details, bounds, strict=True):
         sections += detail_sections(each, table, paper_only=paper_only)
@@ -72,7 +75,7 @@ def write_report(
     keywords = ", ".join(f"{name}={value}" for name, value in (options | {"paper_only": paper_only}).items())
     page = render(
         study=study,
-        summary=summarise(study, details, pl.concat(bounds), paper_only=paper_only),
+        summary=summarise(whole, details, pl.concat(bounds), paper_only=paper_only),
         sections=sections,
         first_dim=5 if 5 in study.dims else study.dims[0],
         function_names=FUNCTION_NAMES,

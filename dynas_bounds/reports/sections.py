@@ -7,13 +7,12 @@ import polars as pl
 from dynas_bounds import tables
 from dynas_bounds.bounds.flags import FLAG_WORDS
 from dynas_bounds.data.suite import FUNCTION_GROUPS, FUNCTION_NAMES
-from dynas_bounds.data.wording import count, function_list
+from dynas_bounds.data.wording import count
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise
 from dynas_bounds.reports.parts import CellView, Chart, Explorer, Section, Table
 from dynas_bounds.reports.style import cell_title, pretty, ratio
-from dynas_bounds.tables.noise import without_runs_note
-from dynas_bounds.tables.sentences import best_triple
+from dynas_bounds.tables.sentences import best_triple, held_out_gaps
 
 Row = dict[str, Any]
 
@@ -30,7 +29,7 @@ def with_held_out(analysis: Analysis, *, paper_only: bool) -> pl.DataFrame:
 def _alternatives(row: Row) -> tuple[str, str]:
     """A count of the alternatives within 5%, and their names."""
     counts, lines = [], []
-    for column, noun in (("starters", "starter"), ("finishers", "finisher"), ("splits", "split")):
+    for column, noun in (("starters", "starter"), ("finishers", "finisher"), ("splits", "split point")):
         if others := row[column]:
             words = [pretty(each) if column == "splits" else each for each in others[:_NAMED_ALTERNATIVES]]
             more = f", and {len(others) - len(words)} more" * (len(others) > len(words))
@@ -154,26 +153,28 @@ def algorithm_section(analysis: Analysis) -> Section:
     return Section("algorithms", "Starters and finishers", charts, analysis.dim)
 
 
+def _among_those_with_runs(table: pl.DataFrame) -> Table:
+    headings = {"function": "f", "with_runs": "Algs", "speedup_with_runs": "Their speed-up"}
+    headings |= {"held_out_with_runs": "Held out"}
+    caption = "These figures describe other algorithms than those of the bounds above."
+    title = "Among only the algorithms whose runs can be divided"
+    return Table(title, caption, table.select("dim", *headings), headings, folded=True)
+
+
 def noise_section(analysis: Analysis) -> Section:
-    parts: list[str | Chart | Table] = [note] if (note := without_runs_note(analysis.study)) else []
-    if analysis.robustness["held_out"].count():
-        headings = {
-            "function": "f",
-            "speedup": "Speed-up",
-            "held_out": "Held out",
-            "low": "Low",
-            "high": "High",
-        }
+    table = analysis.robustness.drop_nulls("speedup")
+    parts: list[str | Chart | Table] = [*held_out_gaps(table)]
+    if table["held_out"].count():
+        headings = {"function": "f", "speedup": "Speed-up", "held_out": "Held out", "low": "Low", "high": "High"}
         headings |= {"won": "Won", "lost": "Lost", "undefined": "Undefined", "stability": "Same pair"}
         caption = (
-            "The shares of splits in which the switch won, lost, or neither side had a success to score; in the "
-            "rest it tied. The last column is how often a split chose the pair that wins on all runs."
+            "The shares of divisions in which the switch won, lost, or neither side had a success to score; in the "
+            "rest it tied. The last column is how often a division chose the pair that wins on all runs."
         )
-        parts += [
-            noise.held_out(analysis),
-            Table("Held-out values", caption, analysis.robustness, headings, folded=True),
-        ]
-    return Section("noise", "How much is noise", parts or ["No algorithm has runs enough to split."], analysis.dim)
+        parts += [noise.held_out(analysis), Table("Held-out values", caption, table, headings, folded=True)]
+    if len(partly := table.filter(pl.col("held_out").is_null()).drop_nulls("held_out_with_runs")):
+        parts.append(_among_those_with_runs(partly))
+    return Section("noise", "How much is noise", parts, analysis.dim)
 
 
 def switches_section(analysis: Analysis) -> Section:
@@ -193,29 +194,6 @@ def portfolio_section(analysis: Analysis) -> Section:
         Table("The portfolios", "", analysis.portfolios, headings | {"members": "Algorithms"}, folded=True),
     ]
     return Section("portfolio", "Which algorithms matter", parts, analysis.dim)
-
-
-def focus_section(analysis: Analysis) -> Section:
-    name, gains = analysis.study.focus, analysis.focus.filter(pl.col("gain") > 1)
-    found = [
-        f"{words} on {function_list(functions)}"
-        for role, words in contribution.ROLES.items()
-        if (functions := gains.filter(role=role)["function"].to_list())
-    ]
-    text = (
-        f"{name} improves the bound of the others {'; '.join(found)}."
-        if found
-        else f"{name} improves no bound of the others."
-    )
-    if analysis.focus.is_empty():
-        return Section("focus", "In focus", [f"{name} has no data in {analysis.dim}-D."], analysis.dim)
-    headings = {"function": "f", "role": "Role", "partner": "Partner", "split": "Switch at"}
-    headings |= {"ert_without": "The others' bound", "ert_with": "With it", "gain": "Gain"}
-    caption = "These are minima over noisy estimates too: a small gain may not repeat."
-    listed = (
-        [Table("Where it improves a bound", caption, gains.sort("gain", descending=True), headings)] if found else []
-    )
-    return Section("focus", "In focus", [text, contribution.focus(analysis), *listed], analysis.dim)
 
 
 def detail_sections(analysis: Analysis, bounds: pl.DataFrame, *, paper_only: bool) -> list[Section]:

@@ -16,6 +16,8 @@ from dynas_bounds.reports.style import pretty, ratio
 from dynas_bounds.tables.noise import without_runs_note
 from dynas_bounds.tables.sentences import sbs_gaps, sbs_names
 
+Figure = tuple[str, str]
+
 HEADLINES = 3
 _SOURCES = {
     "archive": "from the COCO archive",
@@ -29,20 +31,23 @@ _SOURCES = {
 class Summary:
     """`figures` holds pairs of a number and what it is; `leaders` holds rows of the bounds table."""
 
-    figures: list[tuple[str, str]]
+    figures: list[Figure]
     sentences: list[str]
     leaders: list[dict[str, Any]]
+
+
+def _unit(study: Study) -> str:
+    return "function" if len(study.dims) == 1 else "cell"
 
 
 def _data(study: Study, solved: int, cells: int) -> str:
     sources = Counter(algorithm.source for algorithm in study.algorithms)
     origin = series(f"{f'{number} ' * (len(sources) > 1)}{_SOURCES[source]}" for source, number in sources.items())
     where = f"{dim_list(study.dims)}, to a precision of {pretty(study.rules.target)}"
-    unit = "function" if len(study.dims) == 1 else "cell"
     lenient = " A starter need only reach its split point." * (study.rules.starters == "reached-split")
     return (
         f"This report covers {count(len(study.names), 'algorithm')}{',' * (len(sources) > 1)} {origin}, on BBOB in "
-        f"{where}. Some algorithm is admissible on {solved} of the {count(cells, unit)} with data.{lenient}"
+        f"{where}. Some algorithm is admissible on {solved} of the {count(cells, _unit(study))} with data.{lenient}"
     )
 
 
@@ -63,9 +68,40 @@ def _leaders(table: pl.DataFrame) -> list[dict[str, Any]]:
     return [row | {"name": FUNCTION_NAMES[row["function"]]} for row in rows]
 
 
-def summarise(study: Study, details: Sequence[Analysis], bounds: pl.DataFrame, *, paper_only: bool) -> Summary:
+def _held_out(study: Study, table: pl.DataFrame) -> tuple[list[Figure], str]:
+    """The median held-out value, set only against the bounds of the same cells."""
+    scored = table.drop_nulls("held_out")
+    if scored.is_empty():
+        return [], "That is a best of many noisy estimates, and no held-out value says how much of it is noise."
+    held, meaning = ratio(float(np.median(scored["held_out"]))), "median speed-up on held-out runs"
+    sentence = f"That is a best of many noisy estimates: chosen on some runs and scored on others, it is {held}."
+    if len(scored) < len(table):
+        some, bound = count(len(scored), _unit(study)), f"{np.median(scored['speedup']):.2f}"
+        meaning += f", on {some} where the bound's is {bound}×"
+        sentence = (
+            f"That is a best of many noisy estimates. On the {some} with a held-out value it is {bound}; chosen on "
+            f"some runs and scored on others, it is {held} there."
+        )
+    return [(f"{held}×", meaning)], sentence
+
+
+def _focus(whole: Analysis) -> tuple[list[Figure], str]:
+    name, table = whole.study.focus, whole.focus
+    if table.is_empty():
+        return [], f"{name}, the algorithm in focus, has no data here."
+    if not table["gain"].count():
+        return [], f"{name}, the algorithm in focus, is {table['reason'][0]}."
+    if not table["held_out"].count():
+        return [], f"No gain of {name} can be checked on held-out runs. The next section says why."
+    clear, cells = (len(rows.unique(["function", "dim"])) for rows in (table.filter("clear"), table))
+    unit = _unit(whole.study)
+    figure = f"{clear} of {cells}", f"{unit}s with a clear gain from the algorithm in focus"
+    return [figure], f"{name} has a clear gain over the others' bounds on {clear} of {count(cells, unit)}."
+
+
+def summarise(whole: Analysis, details: Sequence[Analysis], bounds: pl.DataFrame, *, paper_only: bool) -> Summary:
     """`bounds` is the bounds table of the study's dimensions, with a `held_out` column."""
-    table = bounds.drop_nulls("speedup")
+    study, table = whole.study, bounds.drop_nulls("speedup")
     figures = [(f"{len(study.names):,}", "algorithm" if len(study.names) == 1 else "algorithms")]
     sentences = [_data(study, len(table), len(bounds))]
     if table.is_empty():
@@ -76,15 +112,18 @@ def summarise(study: Study, details: Sequence[Analysis], bounds: pl.DataFrame, *
     if len(study.names) == 1:
         advice = f"With only {study.names[0]} there is nothing to switch to. Add others, or fetch the archive."
         return Summary(figures, [*sentences, advice], [])
-    median, scored = np.median(table["speedup"]), table.drop_nulls("held_out")
+    median = np.median(table["speedup"])
     figures.append((f"{median:.2f}×", "median speed-up of one switch, by the paper's bound"))
     gain = f"With one switch, the bound on the further speed-up has a median of {median:.2f}."
-    if len(scored):
-        held = ratio(float(np.median(scored["held_out"])))
-        figures.append((f"{held}×", "median speed-up on held-out runs"))
-        gain += f" That is a best of many noisy estimates: chosen on some runs and scored on others, it is {held}."
     if not paper_only:
-        gain += f" {without_runs_note(study)}"
+        held_figures, sentence = _held_out(study, table)
+        figures += held_figures
+        gain += f" {sentence} {without_runs_note(study)}"
     flagged = int((table["flags"] != "").sum())
     figures.append((f"{flagged} of {len(table)}", "bounds carry a flag"))
-    return Summary(figures, [*sentences, _single_best(details), gain], _leaders(table))
+    sentences += [_single_best(details), gain]
+    if study.focus:
+        focus_figures, sentence = _focus(whole)
+        figures += focus_figures
+        sentences.append(sentence)
+    return Summary(figures, sentences, _leaders(table))

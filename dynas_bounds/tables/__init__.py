@@ -1,7 +1,8 @@
 """Every table, as a function from a `Study` to a polars frame. The `stream_` ones yield it in pieces."""
 
-from dynas_bounds.tables.contribution import focus, portfolios, shapley, triple
+from dynas_bounds.tables.contribution import portfolios, shapley, triple
 from dynas_bounds.tables.data import ert, excluded, runs, stream_ert, stream_runs
+from dynas_bounds.tables.in_focus import focus
 from dynas_bounds.tables.noise import robustness, switches
 from dynas_bounds.tables.paper import alternatives, bounds, improvement, pairs, sbs, stream_pairs
 

@@ -1,4 +1,4 @@
-"""Which algorithms matter: Shapley values, small portfolios, the best single triple, and one algorithm's gain."""
+"""Which algorithms matter: Shapley values, small portfolios and the best single triple."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -6,12 +6,11 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from dynas_bounds.bounds.focus import roles
 from dynas_bounds.bounds.portfolio import best_portfolios, best_single_triple
 from dynas_bounds.bounds.shapley import SAMPLES, dynamic_shapley, static_shapley
-from dynas_bounds.bounds.switching import NO_SWITCH, at_most
+from dynas_bounds.bounds.switching import NO_SWITCH
 from dynas_bounds.bounds.value import Game
-from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data import counts
 from dynas_bounds.data.runs import TARGETS
 from dynas_bounds.data.study import Study
 from dynas_bounds.tables.frames import frame, no_rows, solved_cells
@@ -27,11 +26,11 @@ def _games(study: Study) -> Iterator[tuple[int, Game]]:
 def shapley(study: Study, *, samples: int = SAMPLES, seed: int = 0) -> pl.DataFrame:
     """Each algorithm's Shapley value for the static and the dynamic value; each sums to 1 in a dimension.
 
-    `alone`, `starter` and `finisher` split the dynamic value by the role in which it is added. The static value
+    `alone`, `starter` and `finisher` break down the dynamic value by the role in which it is added. The static value
     is always exact; `error` is the dynamic one's standard error, 0 where `method` is exact.
     """
-    if samples < 2 or seed < 0:
-        raise UsageError("Give at least 2 samples, and no negative seed.")
+    counts.SAMPLES.check(samples)
+    counts.check_seed(seed)
     columns = "algorithm dim static dynamic error alone starter finisher method"
     parts = [no_rows(columns)]
     for dim, game in _games(study):
@@ -50,8 +49,7 @@ def portfolios(study: Study, *, size: int = PORTFOLIO_SIZE, together: bool = Fal
 
     Each dimension has its own; or, `together`, one portfolio serves all the study's cells and `dim` is null.
     """
-    if size < 1:
-        raise UsageError("A portfolio's size is at least 1.")
+    counts.SIZE.check(size)
     cells = solved_cells(study)
     pooled = together and len(study.dims) > 1 and cells
     rows = [
@@ -91,32 +89,3 @@ def triple(study: Study) -> pl.DataFrame:
             }
         )
     return frame(rows, "dim a1 a2 split solved cells value value_alone")
-
-
-def focus(study: Study) -> pl.DataFrame:
-    """The study's focus algorithm against the bounds of all the others: alone, as starter and as finisher.
-
-    `gain` is the others' bound over the cost with it in that role, so above 1 it improves the bound. It is
-    infinite where no other algorithm solves the cell, and null where the algorithm cannot take the role.
-    """
-    if study.focus is None:
-        raise UsageError("Name an algorithm with --focus.")
-    rows = []
-    for cell in study.cells():
-        if study.focus not in cell.names:
-            continue
-        for role, (without, cost, partner, split) in roles(cell, cell.names.index(study.focus)).items():
-            tie = at_most(without, cost) and at_most(cost, without)
-            rows.append(
-                {
-                    "function": cell.function,
-                    "dim": cell.dim,
-                    "role": role,
-                    "partner": None if partner is None else cell.names[partner],
-                    "split": None if partner is None else TARGETS[split],
-                    "ert_without": without,
-                    "ert_with": cost,
-                    "gain": None if cost == np.inf else 1.0 if tie else without / cost,
-                }
-            )
-    return frame(rows, "function dim role partner split ert_without ert_with gain")

@@ -65,7 +65,7 @@ def ert(study: Study) -> pl.DataFrame:
     return pl.concat(stream_ert(study))
 
 
-def _why_inadmissible(cell: Cell, index: int) -> str:
+def why_inadmissible(cell: Cell, index: int) -> str:
     rules, final, successes = cell.rules, cell.ert[index, -1], cell.successes[index, -1]
     if cell.runs[index] < rules.min_runs:
         return f"fewer than {rules.min_runs} runs (has {cell.runs[index]})"
@@ -85,7 +85,7 @@ def inadmissible(study: Study) -> pl.DataFrame:
             "algorithm": cell.names[i],
             "function": cell.function,
             "dim": cell.dim,
-            "reason": _why_inadmissible(cell, i),
+            "reason": why_inadmissible(cell, i),
         }
         for cell in study.cells()
         for i in np.flatnonzero(~cell.admissible).tolist()

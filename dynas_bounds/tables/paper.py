@@ -13,6 +13,7 @@ from dynas_bounds.bounds.switching import (
     best_pairs,
     first_best,
     guarded_cost,
+    real_switch_costs,
     remaining,
     role_costs,
     vbs_dyn,
@@ -72,22 +73,21 @@ def _near(costs: Floats, best: float, winner: int) -> list[int]:
 
 
 def alternatives(study: Study) -> pl.DataFrame:
-    """The other starters, finishers and split points with which T is within 5% of VBS_dyn, best first."""
+    """The other starters, finishers and split points with which T is within 5% of VBS_dyn, best first.
+
+    A finisher or split point counts only in a switch that beats its starter alone, and only where VBS_dyn switches.
+    """
     rows = []
     for cell in solved_cells(study):
         a1, a2, split, cost = vbs_dyn(cell.usable)
-        first, second, by_split = role_costs(cell.usable)
-        # A switch at φ is no switch. Without a switch, every split and finisher would tie trivially.
-        switches = split != NO_SWITCH
-        rows.append(
-            {
-                "function": cell.function,
-                "dim": cell.dim,
-                "starters": [cell.names[index] for index in _near(first, cost, a1)],
-                "finishers": [cell.names[index] for index in _near(second, cost, a2) if switches],
-                "splits": [TARGETS[index] for index in sorted(_near(by_split[:-1], cost, split)) if switches],
-            }
-        )
+        starting, _ = role_costs(cell.usable)
+        row = {"function": cell.function, "dim": cell.dim, "finishers": [], "splits": []}
+        row["starters"] = [cell.names[index] for index in _near(starting, cost, a1)]
+        if split != NO_SWITCH:
+            switching = real_switch_costs(cell.usable, NEAR * cost)
+            row["finishers"] = [cell.names[index] for index in _near(switching.min(1), cost, a2)]
+            row["splits"] = [TARGETS[index] for index in sorted(_near(switching.min(0), cost, split))]
+        rows.append(row)
     return frame(rows, "function dim starters finishers splits")
 
 
@@ -120,7 +120,7 @@ def improvement(study: Study) -> pl.DataFrame:
     columns = "algorithm function dim i1 i2"
     parts = [no_rows(columns)]
     for cell in solved_cells(study):
-        first, second, _ = role_costs(cell.usable)
+        first, second = role_costs(cell.usable)
         best = first.min()
         values = {"algorithm": cell.names, "function": cell.function, "dim": cell.dim}
         parts.append(frame(values | {"i1": first / best, "i2": second / best}, columns))

@@ -8,6 +8,8 @@ import polars as pl
 from dynas_bounds.data.wording import count, dim_list, function_list
 from dynas_bounds.tables.formats import readable
 
+ROLE_WORDS = {"static": "alone", "starter": "as starter", "finisher": "as finisher"}
+
 
 def sbs_names(table: pl.DataFrame) -> str:
     """Each SBS with the dimensions in which it is that."""
@@ -23,6 +25,36 @@ def sbs_gaps(rows: pl.DataFrame) -> str:
     gaps = [f"does not solve {function_list(unsolved)}"] * bool(unsolved)
     gaps += [f"has no data, or too few runs, on {function_list(missing)}"] * bool(missing)
     return f"{rows['sbs'][0]} {', and '.join(gaps)}." if gaps else ""
+
+
+def _functions_by_reason(rows: pl.DataFrame) -> list[tuple[str, str]]:
+    groups = rows.drop_nulls("reason").group_by("reason", maintain_order=True).agg(pl.col("function").unique())
+    return [(function_list(functions), reason) for reason, functions in groups.rows()]
+
+
+def held_out_gaps(rows: pl.DataFrame) -> list[str]:
+    """Where one dimension's rows have no held-out value, and why."""
+    return [f"No held-out value on {functions}: {reason}." for functions, reason in _functions_by_reason(rows)]
+
+
+def focus_findings(name: str, rows: pl.DataFrame) -> list[str]:
+    """What one dimension's rows of the focus table say. Only a clear gain counts as an improvement."""
+    clear, tested = rows.filter("clear"), rows.drop_nulls("held_out")
+    found = [
+        f"{words} on {function_list(functions)}"
+        for role, words in ROLE_WORDS.items()
+        if (functions := clear.filter(role=role)["function"].to_list())
+    ]
+    sentences = []
+    if found:
+        sentences.append(f"{name} clearly improves the bound of the others {'; '.join(found)}.")
+    elif len(tested):
+        sentences.append(f"{name} has no clear gain over the bounds of the others.")
+    if unclear := set(tested.filter(pl.col("gain") > 1)["function"]) - set(clear["function"]):
+        sentences.append(f"On {function_list(unclear)} its cost is below their bound, but noise could explain that.")
+    inadmissible = rows.filter(pl.col("gain").is_null(), role="static")
+    sentences += [f"On {functions}, {name} is {reason}." for functions, reason in _functions_by_reason(inadmissible)]
+    return sentences + held_out_gaps(rows.drop_nulls("gain"))
 
 
 def kept_value(row: Mapping[str, Any]) -> str:

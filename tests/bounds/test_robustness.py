@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from benchmarks.calibration import TAILS, simulate
+from benchmarks.calibration import DESIGNS, TAILS, Design, draw_runs, mean_steps, simulate
 from dynas_bounds import Study, tables
-from dynas_bounds.bounds import robustness
+from dynas_bounds.bounds import divisions, robustness
 from dynas_bounds.bounds.switching import vbs_dyn
 from dynas_bounds.data.cell import Rules
 from dynas_bounds.data.ert import ert_curves
@@ -31,25 +33,72 @@ def test_a_planted_gain_is_found(tails):
     assert found.coverage >= 0.85
 
 
-def rarely_successful(seed, count):
-    runs = random_runs(seed, [1], [2], count)
-    runs.hits[np.random.default_rng(seed).random(count) < 0.8, 30:] = 0
+@pytest.mark.parametrize("design", DESIGNS[:3], ids=str)
+def test_luck_that_belongs_to_an_instance_is_no_gain_and_hides_no_planted_one(design):
+    clones, planted = (simulate("instance luck", p, 48, 1, design=design, algorithms=30) for p in (False, True))
+    assert clones.paper > 1.08
+    assert clones.held_out == pytest.approx(1, abs=0.03)
+    assert planted.held_out == pytest.approx(2, rel=0.1)
+
+
+def lucky_clones(design, count=30):
+    random = np.random.default_rng(1)
+    return {
+        f"c{i}": draw_runs(random, steps, "instance luck", design) for i, steps in enumerate(mean_steps(count, False))
+    }
+
+
+def test_instance_luck_leaks_neither_between_designs_nor_into_schedules():
+    clones = lucky_clones(Design(6, 5))
+    shifted = {name: replace(runs, instance=runs.instance + i % 4) for i, (name, runs) in enumerate(clones.items())}
+    table = tables.switches(Study.of(shifted))
+    assert table.filter(switches=3)["speedup"].median() > 1.2
+    assert [table.filter(switches=k)["held_out"].median() for k in (1, 2, 3)] == pytest.approx([1] * 3, abs=0.03)
+
+
+def test_one_instance_gives_no_value_and_says_why():
+    study = Study.of(lucky_clones(Design(1, 25), 3), focus="c0")
+    for table in (tables.robustness(study), tables.switches(study), tables.focus(study)):
+        assert table["held_out"].count() == 0
+        assert table["reason"].str.contains("only one instance").all(ignore_nulls=False)
+
+
+def on_instances(seed, instances):
+    runs = replace(random_runs(seed, [1], [2], len(instances)), instance=np.array(instances))
+    runs.hits[np.random.default_rng(seed).random(len(runs)) < 0.8, 30:] = 0
     return runs
 
 
+FIRST = [1, 2, 3, 4, 5]
+ARCHIVE = [FIRST * 3, [*FIRST, *range(21, 31)], [*range(24, 0, -1)], [*range(21, 31), *FIRST], [*FIRST, *range(41, 51)]]
+
+
+def test_each_of_the_archives_designs_chooses_on_two_thirds_of_its_instances():
+    designs = [ARCHIVE[0], ARCHIVE[1], ARCHIVE[4], [*range(1, 16)]]
+    choosing = divisions.Divisions([on_instances(0, each) for each in designs], Rules(), 100, (0,)).choosing
+    ids = np.unique(np.concatenate(designs))
+    assert [set(choosing[:, np.isin(ids, each)].sum(1).tolist()) for each in designs] == [{3}, {10}, {10}, {10}]
+    assert 0.5 < choosing.mean(0).min() < choosing.mean(0).max() < 0.85
+
+
+def test_an_algorithm_that_a_division_leaves_nothing_to_score_is_not_chosen_there():
+    divided = divisions.Divisions([on_instances(0, each) for each in ([1, 2], [1, 3], [2, 3])], Rules(), 100, (0,))
+    (block,) = divided.blocks()
+    assert divided.choosing[:, 1:].all(1).any()
+    assert not block.reached[:, 2].any() and block.reached[:, :2, 0].all()
+
+
 @pytest.mark.parametrize("starters", ["reached-final", "reached-split"])
-def test_every_split_equals_choosing_and_scoring_by_hand(monkeypatch, starters):
-    monkeypatch.setattr(robustness, "_VALUES_AT_ONCE", 5000)
-    rules, runs = Rules(starters=starters), [rarely_successful(i, n) for i, n in enumerate([15, 24, 15, 18])]
+def test_every_division_equals_choosing_and_scoring_by_hand(monkeypatch, starters):
+    monkeypatch.setattr(divisions, "_VALUES_AT_ONCE", 5000)
+    rules, runs = Rules(starters=starters), [on_instances(i, each) for i, each in enumerate(ARCHIVE)]
     result = robustness.held_out(runs, rules)[1]
-    stacks = robustness._stacks(runs, rules.targets, 100, (0,))
-    masks = {len(stack.spent): stack.choosing.astype(bool) for stack in stacks}
-    assert masks[15].sum(1).tolist() == [10] * 100
+    ids = np.unique(np.concatenate(ARCHIVE))
     expected = []
-    for split in range(100):
+    for choosing in divisions.Divisions(runs, rules, 100, (0,)).choosing:
         choose, score = (
-            np.concatenate([ert_curves(each[masks[len(each)][split] == side]).ert for each in runs])
-            for side in (True, False)
+            np.concatenate([ert_curves(each[np.isin(each.instance, ids[side])]).ert for each in runs])
+            for side in (choosing, ~choosing)
         )
         a1, a2, at, _ = vbs_dyn(rules.usable(choose, np.isfinite(choose)))
         static = score[choose[:, -1].argmin(), -1]
@@ -67,9 +116,23 @@ def test_a_copy_of_an_algorithm_changes_nothing_and_one_switch_equals_robustness
     assert tables.robustness(Study.of(data), seed=1)["held_out"].to_list() != alone
 
 
-def test_algorithms_without_runs_get_none_invented():
+def test_a_held_out_value_stands_only_beside_a_bound_that_it_describes():
     data = {name: random_runs(seed) for seed, name in enumerate("abc")}
-    mixed = tables.robustness(Study.of(data | {"table": ert_curves(random_runs(9))}))
-    plain = tables.robustness(Study.of(data))
-    assert mixed["held_out"].to_list() == plain["held_out"].to_list()
-    assert mixed["speedup_with_runs"].to_list() == plain["speedup"].to_list() != mixed["speedup"].to_list()
+    study = Study.of(data | {"table": ert_curves(random_runs(9))})
+    mixed, plain = tables.robustness(study), tables.robustness(Study.of(data))
+    from_table = ["table" in names for names in tables.bounds(study).select("vbs_static", "a1", "a2").rows()]
+    assert set(from_table) == {True, False}
+    assert mixed["held_out"].to_list() == [None if t else v for t, v in zip(from_table, plain["held_out"], strict=True)]
+    assert mixed["reason"].is_not_null().to_list() == from_table
+    assert mixed["speedup_with_runs", "held_out_with_runs"].rows() == plain["speedup", "held_out"].rows()
+    schedules = tables.switches(study)
+    assert schedules.filter(schedules["schedule"].str.contains("table"))["held_out"].count() == 0
+    assert schedules.filter(switches=1)["held_out"].to_list() == mixed["held_out"].to_list()
+
+
+def test_one_algorithm_with_runs_gets_no_forced_value():
+    runs = random_runs(0)
+    slower = ert_curves(replace(runs, length=9 * runs.length, hits=9 * runs.hits))
+    table = tables.robustness(Study.of({"runs": runs, "table": slower}))
+    assert table["held_out"].count() == table["held_out_with_runs"].count() == 0
+    assert table["reason"].str.contains("no second algorithm").all(ignore_nulls=False)

@@ -12,6 +12,7 @@ from dynas_bounds.bounds.switching import (
     best_pairs,
     guarded_cost,
     pair_costs,
+    real_switch_costs,
     remaining,
     role_costs,
     vbs_dyn,
@@ -60,22 +61,32 @@ def test_rounding_makes_no_switch():
 @given(cells())
 def test_roles_pairs_and_the_guard_equal_the_loop(cell):
     every, ert, everyone = triples(cell), cell.usable, range(len(cell.ert))
-    first, second, by_split = role_costs(ert)
+    first, second = role_costs(ert)
     assert first.tolist() == [lowest(t[0] for t in every if t[2] == a) for a in everyone]
     assert second.tolist() == [lowest(t[0] for t in every if t[3] == a) for a in everyone]
-    assert by_split.tolist() == [lowest(t[0] for t in every if t[1] == s) for s in range(ert.shape[1])]
     pairs = [[lowest(t[0] for t in every if t[2:] == (a1, a2)) for a2 in everyone] for a1 in everyone]
     assert pair_costs(ert, remaining(ert)).tolist() == best_pairs(ert, remaining(ert))[1].tolist() == pairs
     assert guarded_cost(ert) == lowest(t[0] for t in every if cell.ert[t[3], -1] <= 2 * static_cost(cell))
 
 
+@given(cells(), st.sampled_from([1, 1.05, 1.5, 9]))
+def test_real_switches_equal_the_loop(cell, factor):
+    limit = factor * dynamic_cost(cell)
+    real = [t for t in triples(cell) if t[0] <= limit and t[0] < static_cost(cell, [t[2]])]
+    algorithms, targets = map(range, cell.ert.shape)
+    expected = [[lowest(t[0] for t in real if (t[3], t[1]) == (a2, s)) for s in targets] for a2 in algorithms]
+    assert real_switch_costs(cell.usable, limit).tolist() == expected
+
+
 @given(cells())
 def test_the_focus_algorithm_accounts_for_the_change_in_the_bound(cell):
     found, others = roles(cell, 0), range(1, len(cell.ert))
-    assert found["static"][:2] == (static_cost(cell, others), cell.ert[0, -1])
-    assert found["finisher"].without == dynamic_cost(cell, others)
+    assert (found["static"].others.cost, found["static"].own.cost) == (static_cost(cell, others), cell.ert[0, -1])
+    assert found["finisher"].others.cost == dynamic_cost(cell, others)
+    final = cell.ert.shape[1] - 1
+    assert found["finisher"].own.cost == lowest(t[0] for t in triples(cell) if t[1] < final and t[2] != t[3] == 0)
     if cell.rules.starters == "reached-split":
-        assert min(found["starter"].without, *(role.cost for role in found.values())) == dynamic_cost(cell)
+        assert min(found["starter"].others.cost, *(role.own.cost for role in found.values())) == dynamic_cost(cell)
 
 
 def schedule_costs(cell, switches):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+import dynas_bounds as db
 from dynas_bounds import Study
 from dynas_bounds.bounds.portfolio import best_portfolios, best_single_triple
 from dynas_bounds.bounds.shapley import dynamic_shapley, static_shapley
@@ -63,11 +64,39 @@ def test_portfolios_equal_brute_force(cells):
         assert game.dynamic_value(members) == pytest.approx(max(v for s, v in value.items() if len(s) == size))
 
 
-def test_the_heuristic_says_so_and_comes_close(game):
-    pairs = zip(best_portfolios(game, 5), best_portfolios(game, 5, exact_players=0), strict=True)
-    for exact, heuristic in list(pairs)[1:]:
-        assert exact.exact and not heuristic.exact
-        assert 0.97 <= game.dynamic_value(heuristic.members) / game.dynamic_value(exact.members) <= 1
+def test_the_heuristic_says_so_and_equals_the_exact_search(game):
+    exact, heuristic = best_portfolios(game, 5), best_portfolios(game, 5, exact_players=0)
+    assert [each.exact for each in exact + heuristic] == [True] * 7 + [False] * 3
+    assert [set(each.members) for each in heuristic] == [set(each.members) for each in exact]
+
+
+@pytest.fixture(scope="module")
+def published(shared, tmp_path_factory):
+    home = tmp_path_factory.mktemp("published")
+    db.add(shared / "published" / "ert.csv.gz", home=home)
+    return db.load(home)
+
+
+def game_of(study):
+    return Game.of([cell for cell in study.cells() if cell.admissible.any()])
+
+
+def test_the_best_pair_of_the_published_algorithms_is_exact(published):
+    for dim, value, method in db.tables.portfolios(published, size=2).filter(size=2)["dim", "dynamic", "method"].rows():
+        game = game_of(published.in_dims([dim]))
+        best = max(game.dynamic_value(list(pair)) for pair in combinations(range(len(game.players)), 2))
+        assert (dim, value, method) == (dim, pytest.approx(best), "exact")
+
+
+@pytest.mark.parametrize("dim", [2, 3, 5, 10, 20])
+def test_the_heuristic_finds_the_exact_portfolios_of_published_subsets(published, dim):
+    random = np.random.default_rng([2027, dim])
+    for _ in range(10):
+        game = game_of(published.in_dims([dim]).only(random.choice(published.names, 24, replace=False).tolist()))
+        exact, heuristic = best_portfolios(game, 5), best_portfolios(game, 5, exact_players=0)
+        assert all(each.exact for each in exact)
+        values = [[game.dynamic_value(each.members) for each in found] for found in (heuristic, exact)]
+        assert values[0] == pytest.approx(values[1])
 
 
 @given(dimensions())

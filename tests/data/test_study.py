@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 import dynas_bounds as db
@@ -86,3 +89,34 @@ def test_a_wrong_portfolio_file_names_the_line(tmp_path, text, words):
     (tmp_path / "p.txt").write_text(text)
     with pytest.raises(db.DynasError, match=words):
         db.load(portfolio=tmp_path / "p.txt")
+
+
+GOOD = random_runs(0, functions=[1], dims=[2])
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"function": GOOD.function + 24}, "25 is no BBOB function"),
+        ({"function": np.arange(15)}, "0 is no BBOB function"),
+        ({"dim": GOOD.dim - 2}, "dimension"),
+        ({"dim": 2}, r"`dim` .* shape \(15,\)"),
+        ({"hits": GOOD.hits[:, :8]}, r"`hits` .* shape \(15, 51\)"),
+        ({"hits": np.where(GOOD.hits > 0, GOOD.hits, -1)}, "has the hit 0"),
+        ({"hits": np.where(GOOD.hits > 0, GOOD.hits, np.nan)}, "has the hit 0"),
+        ({"hits": np.where(GOOD.hits > 0, GOOD.hits, np.inf)}, "has the hit 0"),
+        ({"hits": GOOD.hits[:, ::-1]}, "easier one"),
+        ({"length": GOOD.hits[:, -1]}, "shorter than its last hit"),
+        (vars(GOOD[:0]), "no rows"),
+    ],
+)
+def test_data_in_memory_that_would_give_empty_or_wrong_tables_is_refused(change, words):
+    with pytest.raises(db.UsageError, match=f"data of mine.*{words}"):
+        db.Study.of({"good": GOOD, "mine": replace(GOOD, **change)})
+
+
+def test_a_study_in_memory_needs_algorithms_and_a_focus_among_them():
+    with pytest.raises(db.UsageError, match="at least one algorithm"):
+        db.Study.of({})
+    with pytest.raises(db.UsageError, match="Did you mean mine"):
+        db.Study.of({"mine": GOOD}, focus="mien")

@@ -43,6 +43,13 @@ def test_the_guard_and_the_alternatives():
     assert tables.alternatives(study).row(0) == (1, 2, ["near"], [], [])
 
 
+def test_a_finisher_or_split_point_that_is_never_switched_to_is_no_alternative():
+    data = {"a": [2, 5, 100], "b": [50, 60, 153], "near": [50, 60, 154], "slow": [9, 99, 999], "worse": [9, 99, 196]}
+    study = Study.of({name: curves({1: ert}) for name, ert in data.items()})
+    assert tables.bounds(study).select("a1", "a2", "ert_dyn").row(0) == ("a", "b", 98)
+    assert tables.alternatives(study).row(0) == (1, 2, [], ["near"], [])
+
+
 def test_a_cell_without_admissible_algorithms_is_shown_and_explained():
     study = Study.of({"a": curves({1: [1, 2, INF], 2: [1, 2, 3]}), "b": curves({1: [1, 2, 3]}, runs=14, successes=9)})
     assert tables.bounds(study).select("algorithms", "speedup").rows() == [(0, None), (1, 1)]
@@ -63,7 +70,7 @@ def test_the_sbs_solves_the_most_functions_and_then_has_the_lowest_rank_sum():
 def test_focus_tells_role_partner_and_gain():
     data = {"old": [50, 60, 100], "other": [20, 70, 300], "mine": [2, 5, INF]}
     table = tables.focus(Study.of({name: curves({1: ert}) for name, ert in data.items()}, focus="mine"))
-    assert table.drop("function", "dim").rows() == [
+    assert table.select("role", "partner", "split", "ert_without", "ert_with", "gain").rows() == [
         ("static", None, None, 100, INF, None),
         ("starter", "old", 1, 70, 45, 70 / 45),
         ("finisher", None, None, 70, INF, None),

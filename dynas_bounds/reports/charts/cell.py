@@ -41,7 +41,7 @@ MOST_ON_A_PAGE = 500  # A browser cannot draw many more pairs, and `table pairs`
 def by_usefulness(cell: Cell) -> Ints:
     """The usable algorithms: those of both virtual best solvers, then by turns the best starters and finishers."""
     ert = cell.usable
-    first, second, _ = role_costs(ert)
+    first, second = role_costs(ert)
     turns = np.column_stack([np.lexsort((ert[:, -1], costs)) for costs in (first, second)]).ravel()
     order = np.array(list(dict.fromkeys([*vbs_dyn(ert)[:2], int(first_best(ert[:, -1])), *turns.tolist()])))
     return np.asarray(order[np.isfinite(first[order])])

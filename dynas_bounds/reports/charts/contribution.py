@@ -1,5 +1,7 @@
 """Which algorithms matter: Shapley values, the portfolio curve, and the focus algorithm."""
 
+from typing import Any
+
 import polars as pl
 
 from dynas_bounds.reports.analysis import Analysis
@@ -13,14 +15,16 @@ from dynas_bounds.reports.style import (
     PALETTE,
     cell_title,
     downward,
+    figure_text,
     label,
     link,
     plain,
     pretty,
+    ratio,
 )
+from dynas_bounds.tables.sentences import ROLE_WORDS
 
 SHOWN = 15
-ROLES = {"static": "alone", "starter": "as starter", "finisher": "as finisher"}
 
 
 def shapley(analysis: Analysis) -> Chart:
@@ -119,29 +123,37 @@ def portfolio_curve(analysis: Analysis) -> Chart:
     )
 
 
-def focus(analysis: Analysis) -> Chart:
-    dim, functions, table = analysis.dim, analysis.functions, analysis.focus
+def _describe_gain(row: dict[str, Any]) -> str:
+    if row["gain"] is None:
+        return plain(row["reason"])
+    lines = [f"{pretty(row['ert_with'])} evaluations, against the others' {pretty(row['ert_without'])}"]
+    if row["partner"]:
+        lines.append(f"With {plain(row['partner'])}, switching at {pretty(row['split'])}")
+    if row["held_out"] is None:
+        lines.append("No held-out value")
+    else:
+        lines.append(f"Held out: {ratio(row['held_out'])} ({ratio(row['low'])} to {ratio(row['high'])})")
+    return "<br>".join(lines)
+
+
+def focus(analysis: Analysis, dim: int) -> Chart:
+    functions, table = analysis.functions, analysis.focus.filter(dim=dim)
     rows = {(row["function"], row["role"]): row for row in table.iter_rows(named=True)}
     tiles = []
-    for y, (role, words) in enumerate(ROLES.items()):
+    for y, (role, words) in enumerate(ROLE_WORDS.items()):
         for x, function in enumerate(functions):
             row = rows.get((function, role), {})
-            found = "It cannot take this role"
-            if row.get("gain") is not None:
-                partner = (
-                    f"<br>With {plain(row['partner'])}, switching at {pretty(row['split'])}" if row["partner"] else ""
-                )
-                found = (
-                    f"{pretty(row['ert_with'])} evaluations, against the others' {pretty(row['ert_without'])}{partner}"
-                )
-            hover = f"<b>{cell_title(function, dim)}, {words}</b><br>{found}"
-            tiles.append(Tile(x, y, row.get("gain"), hover, link(function, dim)))
+            hover = f"<b>{cell_title(function, dim)}, {words}</b><br>{_describe_gain(row) if row else 'No data'}"
+            tile = Tile(x, y, row.get("gain"), hover, link(function, dim))
+            if tile.value is not None and tile.value > 1 and not row["clear"]:
+                tile = tile._replace(value=1, text=f"({figure_text(tile.value)})")
+            tiles.append(tile)
     return Chart(
         f"{analysis.study.focus} against the bounds of all the others",
-        "The others' bound over the best cost with this algorithm: blue improves the bound. Alone it meets "
-        "VBS_static, and as starter or finisher VBS_dyn. In the starter's row, every starter need only reach the "
-        "split point.",
-        heatmap(tiles, len(functions), len(ROLES), GAIN_OR_LOSS._replace(title="gain")),
-        by_function(functions, list(ROLES.values()), least_width=160 + 26 * len(functions)),
+        "The others' bound over the best cost with this algorithm. Blue is a clear gain; a gain in brackets may be "
+        "noise. Alone it meets VBS_static, and as starter or finisher VBS_dyn. In the starter's row, every starter "
+        "need only reach the split point.",
+        heatmap(tiles, len(functions), len(ROLE_WORDS), GAIN_OR_LOSS._replace(title="gain")),
+        by_function(functions, list(ROLE_WORDS.values()), least_width=160 + 32 * len(functions)),
         table,
     )

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.data.runs import TARGETS
+from dynas_bounds.data.wording import count
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import (
@@ -63,7 +64,7 @@ def held_out(analysis: Analysis) -> Chart:
         "hovertext": [
             f"<b>{cell_title(row['function'], row['dim'])}</b><br>The paper's speed-up: {pretty(row['speedup'])}<br>"
             f"Held out: {pretty(row['held_out'])} ({pretty(row['low'])} to {pretty(row['high'])})<br>"
-            f"Splits won {row['won']:.0%}, lost {row['lost']:.0%}, undefined {row['undefined']:.0%}"
+            f"Divisions won {row['won']:.0%}, lost {row['lost']:.0%}, undefined {row['undefined']:.0%}"
             for row in table.iter_rows(named=True)
         ],
     }
@@ -71,9 +72,9 @@ def held_out(analysis: Analysis) -> Chart:
     bars = {"array": (high - middle).tolist(), "arrayminus": (middle - low).tolist(), "symmetric": False}
     return Chart(
         "The bound, and what is left of it on held-out runs",
-        f"The pair is chosen on two thirds of the runs and scored on the rest, {analysis.splits} times. A dot is the "
-        "median and its bar the middle 90%. A triangle lies off the scale: mostly a pair with no success among the "
-        "scoring runs.",
+        f"The pair is chosen on two thirds of the instances and scored on the rest, {analysis.splits} times. A dot "
+        "is the median and its bar the middle 90%. A triangle lies off the scale: mostly a pair with no success "
+        "among the scoring runs.",
         [
             shared
             | {
@@ -102,7 +103,14 @@ def held_out(analysis: Analysis) -> Chart:
 
 def switch_gains(analysis: Analysis) -> Chart:
     medians = pl.col("speedup", "held_out").quantile(0.5, "midpoint")
-    table = analysis.switches.group_by("dim", "switches").agg(medians).sort("switches")
+    solved = analysis.switches.drop_nulls("speedup")
+    # Both lines must be medians over the same functions, or their gap would not be noise.
+    scored = solved.filter(pl.col("held_out").is_not_null().all().over("function"))
+    rows = scored if len(scored) else solved.with_columns(held_out=pl.lit(None, pl.Float64))
+    over = "functions"
+    if len(rows) < len(solved):
+        over = f"the {count(rows['function'].n_unique(), 'function')} with held-out values"
+    table = rows.group_by("dim", "switches").agg(medians).sort("switches")
     traces = [
         {
             "type": "scatter",
@@ -126,7 +134,7 @@ def switch_gains(analysis: Analysis) -> Chart:
     gap = " The gap between the lines is noise." if len(traces) > 1 else " Noise inflates it more with each switch."
     return Chart(
         "What more switches add",
-        f"The median over functions of the best schedule's speed-up.{gap}{cost}",
+        f"The best schedule's speed-up, as a median over {over}.{gap}{cost}",
         traces,
         {
             "xaxis": {"dtick": 1, "title": {"text": "Switches allowed"}, "showgrid": False},

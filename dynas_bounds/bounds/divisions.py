@@ -1,0 +1,133 @@
+"""Random divisions of a cell's instances into two thirds that choose and one third that scores.
+
+An instance is on the same side for every algorithm, with all its runs. So luck that belongs to an instance cannot
+reach the score through a repeated run, or through a near copy of an algorithm.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dynas_bounds.data.cell import Rules
+from dynas_bounds.data.ert import evaluations_spent
+from dynas_bounds.data.runs import Bools, Floats, Ints, Runs
+
+DIVISIONS = 100
+_VALUES_AT_ONCE = 1_500_000
+
+
+def needed_successes(rules: Rules) -> int:
+    """What the choosing runs must show: their share of `min_successes`."""
+    return math.ceil(2 * rules.min_successes / 3)
+
+
+def _draw(designs: Sequence[Ints], instances: int, divisions: int, seed: Sequence[int]) -> Bools:
+    """Which instances choose, as division × instance. A design is the instances that some algorithm ran.
+
+    The smallest designs draw first. Each later one brings its share to two thirds with the instances still free.
+    """
+    random = np.random.default_rng([*seed, instances])
+    choosing, drawn = np.zeros((divisions, instances), bool), np.zeros(instances, bool)
+    for design in sorted(designs, key=lambda design: (len(design), design.tolist())):
+        free = design[~drawn[design]]
+        if len(free):
+            missing = round(2 * len(design) / 3) - choosing[:, design].sum(1, keepdims=True)
+            choosing[:, free] = random.permuted(np.arange(len(free)) < missing, axis=1)
+            drawn[free] = True
+    return choosing
+
+
+class _Stack(NamedTuple):
+    """The algorithms that ran the same instances equally often. `spent` and `hit` are run × target × algorithm."""
+
+    places: Ints
+    instance: Ints
+    spent: Floats
+    hit: Floats
+
+
+class Block(NamedTuple):
+    """Some divisions, with the ERTs on their choosing runs and where those rest on enough successes.
+
+    Both are division × algorithm × target.
+    """
+
+    divisions: Ints
+    ert: Floats
+    reached: Bools
+
+
+class ScoringRuns(NamedTuple):
+    """One row for each scoring run of each pick: what it spent on the pick's target, and whether it hit it."""
+
+    pick: Ints
+    instance: Ints
+    spent: Ints
+    hit: Bools
+
+
+class Divisions:
+    """The runs of one cell, divided `count` times. Each algorithm must have run at least two instances."""
+
+    def __init__(self, runs: Sequence[Runs], rules: Rules, count: int, seed: Sequence[int]) -> None:
+        self.rules, self.count = rules, count
+        self._sizes = np.array([len(each) for each in runs])
+        self._starts = self._sizes.cumsum() - self._sizes
+        rows = Runs.concat(runs)
+        order = np.lexsort((rows.instance, np.arange(len(runs)).repeat(self._sizes)))
+        ids, self._instance = np.unique(rows.instance[order], return_inverse=True)
+        hits = rows.hits[order, : rules.targets]
+        self._spent, self._hit = evaluations_spent(hits, rows.length[order]), hits > 0
+        self._stacks = self._stack()
+        self.instances = len(ids)
+        self.choosing = _draw([np.unique(stack.instance) for stack in self._stacks], self.instances, count, seed)
+
+    def _stack(self) -> list[_Stack]:
+        by_design = defaultdict(list)
+        for place, (start, size) in enumerate(zip(self._starts.tolist(), self._sizes.tolist(), strict=True)):
+            by_design[self._instance[start : start + size].tobytes()].append(place)
+        stacks = []
+        for places in by_design.values():
+            rows = np.arange(self._sizes[places[0]])[:, None] + self._starts[places]
+            spent, hit = (values[rows].swapaxes(1, 2).astype(float, order="C") for values in (self._spent, self._hit))
+            stacks.append(_Stack(np.array(places), self._instance[rows[:, 0]], spent, hit))
+        return stacks
+
+    def instances_of(self, algorithm: int) -> int:
+        start = self._starts[algorithm]
+        return len(np.unique(self._instance[start : start + self._sizes[algorithm]]))
+
+    def blocks(self, *, legs: int = 2) -> Iterator[Block]:
+        """All divisions, so few at a time that choosing schedules of `legs` legs takes bounded memory."""
+        step = max(1, _VALUES_AT_ONCE // (max(len(self._sizes), legs) * self.rules.targets))
+        for start in range(0, self.count, step):
+            divisions = np.arange(start, min(start + step, self.count))
+            erts, reached = zip(*(self._choosing_ert(stack, divisions) for stack in self._stacks), strict=True)
+            yield Block(divisions, self._by_algorithm(erts), self._by_algorithm(reached))
+
+    def _choosing_ert(self, stack: _Stack, divisions: Ints) -> tuple[Floats, Bools]:
+        choosing = self.choosing[divisions][:, stack.instance]
+        # Where designs overlap, a division may leave one no run to score. Its algorithms then sit that one out.
+        choosing[choosing.all(1)] = False
+        spent, successes = (np.tensordot(choosing.astype(float), rows, 1) for rows in (stack.spent, stack.hit))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return spent / successes, successes >= needed_successes(self.rules)
+
+    def _by_algorithm(self, parts: Sequence[np.ndarray]) -> np.ndarray:
+        # Algorithms stay adjacent in memory, because every step takes a minimum over them.
+        if len(parts) == 1:
+            return parts[0].swapaxes(1, 2)
+        order = np.argsort(np.concatenate([stack.places for stack in self._stacks]))
+        return np.concatenate(parts, 2).take(order, 2).swapaxes(1, 2)
+
+    def scoring_runs(self, divisions: Ints, algorithms: Ints, targets: Ints) -> ScoringRuns:
+        """The scoring runs of some picks. Pick i is `algorithms[i]` on `targets[i]` in `divisions[i]`."""
+        sizes = self._sizes[algorithms]
+        pick = np.arange(len(sizes)).repeat(sizes)
+        row = self._starts[algorithms][pick] + np.arange(len(pick)) - (sizes.cumsum() - sizes)[pick]
+        scores = ~self.choosing[divisions[pick], self._instance[row]]
+        pick, row = pick[scores], row[scores]
+        return ScoringRuns(pick, self._instance[row], self._spent[row, targets[pick]], self._hit[row, targets[pick]])

@@ -1,0 +1,57 @@
+"""Checks on data that a caller built in memory. Each fault here would give wrong or empty tables without a word."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.ert import evaluations_spent
+from dynas_bounds.data.runs import TARGETS, Curves, Runs
+from dynas_bounds.data.suite import FUNCTION_NAMES
+
+_BY_TARGET = ("hits", "ert", "successes")
+
+
+def _fault_of_shape(data: Runs | Curves) -> str | None:
+    rows = np.size(data.function)
+    if rows == 0:
+        return "it has no rows"
+    for field in fields(data):
+        values = getattr(data, field.name)
+        shape = (rows, len(TARGETS)) if field.name in _BY_TARGET else (rows,)
+        if not isinstance(values, np.ndarray) or values.shape != shape or values.dtype.kind not in "iuf":
+            return f"`{field.name}` must be a numpy array of numbers with the shape {shape}"
+    return None
+
+
+def _fault_of_cells(data: Runs | Curves) -> str | None:
+    if unknown := set(data.function.tolist()) - set(FUNCTION_NAMES):
+        return f"{min(unknown)} is no BBOB function; the ids are 1 to {len(FUNCTION_NAMES)}"
+    if not ((data.dim >= 1) & (data.dim % 1 == 0)).all():
+        return "a dimension must be a whole number from 1"
+    return None
+
+
+def _fault_of_runs(runs: Runs) -> str | None:
+    hit, spent = runs.hits > 0, evaluations_spent(runs.hits, runs.length)
+    faults = {
+        "has a negative or missing count; a target that was not reached has the hit 0": (
+            ~np.isfinite(runs.hits) | (runs.hits < 0) | ~np.isfinite(spent) | (spent < 0)
+        ),
+        "hits a target but not an easier one": hit[:, 1:] & ~hit[:, :-1],
+        "hits a target before an easier one, or is shorter than its last hit": spent[:, 1:] < spent[:, :-1],
+    }
+    for words, where in faults.items():
+        if where.any():
+            return f"the run in row {where.any(1).argmax()} {words}"
+    return None
+
+
+def check_data(name: str, data: object) -> None:
+    if not isinstance(data, Runs | Curves):
+        raise UsageError(f"The data of {name} must be `Runs`, not {type(data).__name__}.")
+    fault = _fault_of_shape(data) or _fault_of_cells(data)
+    if fault is None and isinstance(data, Runs):
+        fault = _fault_of_runs(data)
+    if fault:
+        raise UsageError(f"In the data of {name}, {fault}.")

@@ -1,0 +1,68 @@
+"""What the tables with held-out values share: whose runs can be divided in a cell, and why a value is missing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import TypeVar
+
+import numpy as np
+
+from dynas_bounds.bounds.divisions import needed_successes
+from dynas_bounds.data.cell import Cell, Rules
+from dynas_bounds.data.runs import Runs
+from dynas_bounds.data.study import Study
+from dynas_bounds.data.threads import THREADS
+
+Result = TypeVar("Result")
+
+NO_RUNS = "the bound rests on an algorithm that is known only from an ERT table"
+ONE_INSTANCE = "the bound rests on an algorithm that ran only one instance, so none can be held out"
+NO_CHOICE = "there is no second algorithm whose runs can be divided and that gets far enough"
+
+
+@dataclass(frozen=True)
+class Entrants:
+    """The algorithms that take part in a cell's held-out values, by their places in the cell.
+
+    `one_instance` holds the places of those that would, had they run a second instance.
+    """
+
+    places: list[int]
+    one_instance: list[int]
+
+    def obstacle(self, algorithms: Iterable[int]) -> str | None:
+        """Why no held-out value describes a bound that rests on these algorithms, or None."""
+        if absent := set(algorithms).difference(self.places):
+            return ONE_INSTANCE if absent.issubset(self.one_instance) else NO_RUNS
+        return NO_CHOICE if len(self.places) < 2 else None
+
+
+def entrants(cell: Cell, runs: dict[str, Runs], rules: Rules) -> tuple[Entrants, list[Runs]]:
+    """Who takes part under `rules`, and their runs in the cell."""
+    # An algorithm without the successes for any choice can never be chosen, so it is pruned.
+    successes = cell.successes[:, -1 if rules.starters == "reached-final" else 0]
+    found, their_runs = Entrants([], []), []
+    for place in np.flatnonzero(cell.enough_runs & (successes >= needed_successes(rules))).tolist():
+        if cell.names[place] not in runs:
+            continue
+        own = runs[cell.names[place]].on_function(cell.function)
+        if len(set(own.instance.tolist())) > 1:
+            found.places.append(place)
+            their_runs.append(own)
+        else:
+            found.one_instance.append(place)
+    return found, their_runs
+
+
+def map_cells(study: Study, work: Callable[[dict[str, Runs], Cell], Result]) -> Iterator[Result]:
+    """`work` on each cell, with every algorithm's runs in that dimension. One dimension is in memory at a time."""
+
+    def read(dim: int, name: str) -> tuple[str, Runs]:
+        return name, study.run_readers[name](dim).sorted_by_cell()
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        for dim, cells in groupby(study.cells(), lambda cell: cell.dim):
+            runs = dict(pool.map(partial(read, dim), study.run_readers))
+            yield from pool.map(partial(work, runs), cells)
