@@ -8,11 +8,12 @@ import numpy as np
 
 from dynas_bounds.bounds.switching import NO_SWITCH, TIE
 from dynas_bounds.bounds.value import Game
-from dynas_bounds.data.runs import Floats
+from dynas_bounds.data.runs import Floats, Ints
 
 EXACT_PLAYERS = 100
 EXACT_PAIR_LOOKUPS = 600_000
 BEAM = 12
+_FUNCTIONS_AT_ONCE = 4
 
 
 class Portfolio(NamedTuple):
@@ -34,31 +35,47 @@ def _values_with(game: Game, members: list[int]) -> Floats:
     return np.asarray(values)
 
 
+def _best_partner(game: Game, first: int, partners: Ints, ceilings: Floats, record: float) -> tuple[int, float] | None:
+    """The partner with which `first` beats the `record` sum of values by most, and that sum.
+
+    `ceilings` (function × partner) are at least the pairs' values. They give way to the true values a few functions
+    at a time, and a partner drops out as soon as it cannot win.
+    """
+    totals = ceilings.sum(0)
+    alive = np.flatnonzero(totals > record + TIE)
+    for start in range(0, len(game.best), _FUNCTIONS_AT_ONCE):
+        if not len(alive):
+            return None
+        some = slice(start, start + _FUNCTIONS_AT_ONCE)
+        head = np.minimum(game.head[some, partners[alive]], game.head[some, [first]])
+        tail = np.minimum(game.tail[some, partners[alive]], game.tail[some, [first]])
+        totals[alive] += (game.best[some, None] / (head + tail).min(-1) - ceilings[some, alive]).sum(0)
+        alive = alive[totals[alive] > record + TIE]
+    if not len(alive):
+        return None
+    winner = alive[totals[alive].argmax()]
+    return int(partners[winner]), float(totals[winner])
+
+
 def _best_pair(game: Game) -> list[int]:
-    """Exact. Pairs are tried in the order of their promise, until none that is left can win."""
-    alone = (game.best[:, None] / game.static).T
-    # On each function, the most that a player is worth as starter, and as finisher, with the best of all partners.
-    starting = (game.best[:, None] / (game.head + game.tail.min(1, keepdims=True)).min(-1)).T
-    finishing = (game.best[:, None] / (game.head.min(1, keepdims=True) + game.tail)[..., :-1].min(-1, initial=np.inf)).T
-    promise = np.maximum(starting, finishing).mean(1)
-    order = np.argsort(-promise, kind="stable")
-    best, record = [0, 1], -1.0
+    """Exact. The most promising players come first, so that the record soon rules out most pairs."""
+    # On each function, a player's value alone, and as starter or finisher with the best of all partners.
+    best = game.best[:, None]
+    alone = best / game.static
+    starting = best / (game.head + game.tail.min(1, keepdims=True)).min(-1)
+    finishing = best / (game.head.min(1, keepdims=True) + game.tail)[..., :-1].min(-1, initial=np.inf)
+    order = np.argsort(-np.maximum(starting, finishing).sum(0), kind="stable")
+    alone, starting, finishing = (values.take(order, 1) for values in (alone, starting, finishing))
+    pair, record = [0, 1], -1.0
     for rank, first in enumerate(order[:-1].tolist()):
-        later = order[rank + 1 :]
-        later = later[promise[first] + promise[later] > record + TIE]
-        if not len(later):
-            break
-        switching = np.maximum(
-            np.minimum(starting[first], finishing[later]), np.minimum(starting[later], finishing[first])
-        )
-        ceilings = np.maximum(np.maximum(alone[first], alone[later]), switching).mean(1)
-        later = later[ceilings > record + TIE]
-        head = np.minimum(game.head[:, later], game.head[:, [first]])
-        tail = np.minimum(game.tail[:, later], game.tail[:, [first]])
-        values = (game.best[:, None] / (head + tail).min(-1)).mean(0)
-        if values.max(initial=-1) > record + TIE:
-            best, record = [first, int(later[values.argmax()])], float(values.max())
-    return best
+        own, later = np.s_[:, [rank]], np.s_[:, rank + 1 :]
+        ceilings = np.maximum(alone[own], alone[later])
+        np.maximum(ceilings, np.minimum(starting[own], finishing[later]), out=ceilings)
+        np.maximum(ceilings, np.minimum(starting[later], finishing[own]), out=ceilings)
+        if found := _best_partner(game, first, order[rank + 1 :], ceilings, record):
+            partner, record = found
+            pair = [first, partner]
+    return pair
 
 
 def _swapped(game: Game, members: list[int]) -> list[int]:

@@ -93,10 +93,13 @@ def _focus(whole: Analysis) -> tuple[list[Figure], str]:
         return [], f"{name}, the algorithm in focus, is {table['reason'][0]}."
     if not table["held_out"].count():
         return [], f"No gain of {name} can be checked on held-out runs. The next section says why."
-    clear, cells = (len(rows.unique(["function", "dim"])) for rows in (table.filter("clear"), table))
+    parts = table.filter("clear"), table.drop_nulls("held_out"), table.drop_nulls("gain"), table
+    clear, checked, with_role, cells = (len(rows.unique(["function", "dim"])) for rows in parts)
     unit = _unit(whole.study)
-    figure = f"{clear} of {cells}", f"{unit}s with a clear gain from the algorithm in focus"
-    return [figure], f"{name} has a clear gain over the others' bounds on {clear} of {count(cells, unit)}."
+    sentence = f"{name} has a clear gain over the others' bounds on {clear} of {count(cells, unit)}."
+    if checked < with_role:
+        sentence += f" On {with_role - checked} of the rest, no gain can be checked on held-out runs."
+    return [(f"{clear} of {cells}", f"{unit}s with a clear gain from the algorithm in focus")], sentence
 
 
 def summarise(whole: Analysis, details: Sequence[Analysis], bounds: pl.DataFrame, *, paper_only: bool) -> Summary:

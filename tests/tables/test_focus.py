@@ -25,9 +25,11 @@ def test_one_more_clone_has_gains_but_no_clear_ones(noise, design):
     assert gains.sum() > 10 and clear.sum() <= 1
 
 
-@pytest.mark.parametrize("noise", ["light", "heavy steps", "heavy runs", "instance luck"])
-def test_a_planted_starter_is_clear(noise):
-    assert np.mean([focus_gains(noise, True, seed)[1] for seed in range(4)]) >= 20
+@pytest.mark.parametrize(
+    ("noise", "least"), [("light", 24), ("heavy steps", 20), ("instance luck", 20), ("heavy runs", 15)]
+)
+def test_a_planted_starter_is_clear(noise, least):
+    assert min(focus_gains(noise, True, seed)[1] for seed in range(4)) >= least
 
 
 def test_against_one_rival_the_interval_is_the_paired_t_interval_for_the_cells_looked_at():
