@@ -8,10 +8,12 @@ import numpy as np
 
 from dynas_bounds.bounds.switching import NO_SWITCH, TIE
 from dynas_bounds.bounds.value import Game
-from dynas_bounds.data.runs import Floats
+from dynas_bounds.data.runs import Floats, Ints
 
 EXACT_PLAYERS = 100
 EXACT_PAIR_LOOKUPS = 600_000
+BEAM = 12
+_FUNCTIONS_AT_ONCE = 4
 
 
 class Portfolio(NamedTuple):
@@ -33,9 +35,51 @@ def _values_with(game: Game, members: list[int]) -> Floats:
     return np.asarray(values)
 
 
-def _grow(game: Game, members: list[int]) -> list[int]:
-    """Add the best newcomer, then swap one member at a time for as long as that gains."""
-    members = [*members, int(_values_with(game, members).argmax())]
+def _best_partner(game: Game, first: int, partners: Ints, ceilings: Floats, record: float) -> tuple[int, float] | None:
+    """The partner with which `first` beats the `record` sum of values by most, and that sum.
+
+    `ceilings` (function × partner) are at least the pairs' values. They give way to the true values a few functions
+    at a time, and a partner drops out as soon as it cannot win.
+    """
+    totals = ceilings.sum(0)
+    alive = np.flatnonzero(totals > record + TIE)
+    for start in range(0, len(game.best), _FUNCTIONS_AT_ONCE):
+        if not len(alive):
+            return None
+        some = slice(start, start + _FUNCTIONS_AT_ONCE)
+        head = np.minimum(game.head[some, partners[alive]], game.head[some, [first]])
+        tail = np.minimum(game.tail[some, partners[alive]], game.tail[some, [first]])
+        totals[alive] += (game.best[some, None] / (head + tail).min(-1) - ceilings[some, alive]).sum(0)
+        alive = alive[totals[alive] > record + TIE]
+    if not len(alive):
+        return None
+    winner = alive[totals[alive].argmax()]
+    return int(partners[winner]), float(totals[winner])
+
+
+def _best_pair(game: Game) -> list[int]:
+    """Exact. The most promising players come first, so that the record soon rules out most pairs."""
+    # On each function, a player's value alone, and as starter or finisher with the best of all partners.
+    best = game.best[:, None]
+    alone = best / game.static
+    starting = best / (game.head + game.tail.min(1, keepdims=True)).min(-1)
+    finishing = best / (game.head.min(1, keepdims=True) + game.tail)[..., :-1].min(-1, initial=np.inf)
+    order = np.argsort(-np.maximum(starting, finishing).sum(0), kind="stable")
+    alone, starting, finishing = (values.take(order, 1) for values in (alone, starting, finishing))
+    pair, record = [0, 1], -1.0
+    for rank, first in enumerate(order[:-1].tolist()):
+        own, later = np.s_[:, [rank]], np.s_[:, rank + 1 :]
+        ceilings = np.maximum(alone[own], alone[later])
+        np.maximum(ceilings, np.minimum(starting[own], finishing[later]), out=ceilings)
+        np.maximum(ceilings, np.minimum(starting[later], finishing[own]), out=ceilings)
+        if found := _best_partner(game, first, order[rank + 1 :], ceilings, record):
+            partner, record = found
+            pair = [first, partner]
+    return pair
+
+
+def _swapped(game: Game, members: list[int]) -> list[int]:
+    """Swap one member at a time for as long as that gains. The last is taken to be the best for its place."""
     value, unchanged = game.dynamic_value(members), 1
     while unchanged < len(members):
         first, *rest = members
@@ -45,6 +89,19 @@ def _grow(game: Game, members: list[int]) -> list[int]:
         else:
             members, unchanged = [*rest, first], unchanged + 1
     return members
+
+
+def _grown(game: Game, beam: list[list[int]]) -> list[list[int]]:
+    """The best few portfolios that have one more member than one of `beam`, best first."""
+    values = np.array([_values_with(game, members) for members in beam])
+    grown: dict[frozenset[int], list[int]] = {}
+    for index in np.argsort(-values, axis=None, kind="stable").tolist():
+        parent, newcomer = divmod(index, len(game.players))
+        if len(grown) == BEAM or newcomer in beam[parent]:
+            break
+        members = [*beam[parent], newcomer]
+        grown.setdefault(frozenset(members), members)
+    return list(grown.values())
 
 
 def _best_subset(game: Game, size: int) -> list[int]:
@@ -60,19 +117,31 @@ def _best_subset(game: Game, size: int) -> list[int]:
 
 
 def best_portfolios(game: Game, size: int, *, exact_players: int = EXACT_PLAYERS) -> list[Portfolio]:
-    """The best portfolio found for each size from 1: by trying all where they are few, else by local search."""
+    """The best portfolio found for each size from 1.
+
+    Sizes 1 and 2 are exact, and so are those with few enough subsets to try all. The rest come from a beam search:
+    the best few portfolios of each size grow by one member, and the best of them then swaps members.
+    """
     players = len(game.players)
     found: list[Portfolio] = []
+    beam: list[list[int]] = [[]]
     for k in range(1, min(size, players) + 1):
-        if k > 1 and players <= exact_players and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS:
-            found.append(Portfolio(_best_subset(game, k), True))
+        if found and game.dynamic_value(found[-1].members) >= 1 - TIE:
+            spare = min(set(range(players)) - set(found[-1].members))
+            found.append(Portfolio([*found[-1].members, spare], True))
             continue
-        members = found[-1].members if found else []
-        if members and game.dynamic_value(members) >= 1 - TIE:
-            found.append(Portfolio([*members, min(set(range(players)) - set(members))], True))
+        beam = _grown(game, beam)
+        if k == 1:
+            best = Portfolio(beam[0], True)
+        elif k == 2:
+            best = Portfolio(_best_pair(game), True)
+        elif players <= exact_players and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS:
+            best = Portfolio(_best_subset(game, k), True)
         else:
-            members = _grow(game, members)
-            found.append(Portfolio(members, k == 1 or game.dynamic_value(members) >= 1 - TIE))
+            members = _swapped(game, beam[0])
+            best = Portfolio(members, game.dynamic_value(members) >= 1 - TIE)
+        found.append(best)
+        beam = [best.members, *(members for members in beam if set(members) != set(best.members))]
     return found
 
 
