@@ -15,12 +15,13 @@ def catalogue_of(files):
 
 
 class Archive(ThreadingHTTPServer):
-    """`faults[path]` lists what the next requests get: a status, or stall, cut, whole or encoded."""
+    """`faults[path]` lists what the next requests get: a status, or silent, busy, stall, cut, whole or encoded."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.faults, self.requests, self.closing = {}, defaultdict(list), [], threading.Event()
+        self.retry_after = 50
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def publish(self, files):
@@ -46,6 +47,12 @@ class Handler(BaseHTTPRequestHandler):
         fault = archive.faults[path].pop(0) if archive.faults[path] else None
         if isinstance(fault, int) or path not in archive.files:
             return self.send_error(fault or 404)
+        if fault == "silent":
+            return archive.closing.wait(60)
+        if fault == "busy":
+            self.send_response(503)
+            self.send_header("Retry-After", str(archive.retry_after))
+            return self.end_headers()
         start *= fault != "whole"
         body = archive.files[path][start:]
         if start and not body:

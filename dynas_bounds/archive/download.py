@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +13,11 @@ from requests.adapters import HTTPAdapter
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import sha256_of
-from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.errors import DynasError, UsageError
 
 _CHUNK = 2**18
+MOST_TIMEOUT = 3600
+POLL_SECONDS = 0.05
 
 
 class TransferError(DynasError):
@@ -32,12 +35,41 @@ def _cause(error: BaseException) -> str:
 
 @dataclass(frozen=True)
 class Client:
-    """`timeout` is the longest silence in seconds. Waits between tries double from `backoff` seconds."""
+    """`timeout` is the longest silence in seconds. Waits between tries double from `backoff` seconds.
+
+    Once `stop` is set, every transfer ends in `CancelledError`, and writes nothing more.
+    """
 
     timeout: float = 30
     retries: int = 3
     backoff: float = 0.5
     stop: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout <= MOST_TIMEOUT:
+            raise UsageError(f"--timeout is more than 0 and at most {MOST_TIMEOUT} seconds.")
+
+    def check_stop(self) -> None:
+        if self.stop.is_set():
+            raise CancelledError
+
+    def _until_stopped(self, attempt: Callable[[], None]) -> None:
+        """Nothing can wake a thread that waits for a silent server, so that is left to one that can be abandoned."""
+        outcome: Future[None] = Future()
+
+        def run() -> None:
+            try:
+                attempt()
+            except Exception as error:
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(None)
+
+        self.check_stop()
+        threading.Thread(target=run, daemon=True).start()
+        while wait([outcome], POLL_SECONDS).not_done:
+            self.check_stop()
+        outcome.result()
 
     @contextmanager
     def _get(self, url: str, start: int = 0) -> Iterator[requests.Response]:
@@ -57,6 +89,7 @@ class Client:
             except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
                 raise DynasError(f"{url} cannot be reached ({_cause(error)}).") from error
             with response:
+                self.check_stop()
                 if not response.ok and not (start and response.status_code == 416):
                     raise DynasError(f"{url} answers {response.status_code} {response.reason}.")
                 try:
@@ -68,7 +101,7 @@ class Client:
         """urllib3 retries until the headers come; a body that breaks off is ours to retry."""
         for tries in range(self.retries + 1):
             try:
-                return attempt()
+                return self._until_stopped(attempt)
             except TransferError:
                 if tries == self.retries or self.stop.wait(self.backoff * 2**tries):
                     raise
@@ -99,17 +132,17 @@ class Client:
                 resumed = response.status_code in (206, 416)
                 if response.status_code == 416:  # Nothing is left to send.
                     return
-                size *= resumed
+                if not resumed:
+                    size = 0
                 limits.DOWNLOAD.check(size + (response.raw.length_remaining or 0), url)
                 with part.open("ab" if resumed else "wb") as file:
                     # Not decoded: some servers declare a .tgz as gzip-encoded, and the hash is of the .tgz.
                     while chunk := response.raw.read1(_CHUNK, decode_content=False):
+                        self.check_stop()
                         size += file.write(chunk)
                         file.flush()
                         limits.DOWNLOAD.check(size, url)
                         on_size(size)
-                        if self.stop.is_set():
-                            raise DynasError("The download was interrupted.")
 
         self._persist(attempt)
         if resumed and sha256_of(part) != sha256:

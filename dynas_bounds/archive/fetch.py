@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from dynas_bounds.archive import catalogue, limits
 from dynas_bounds.archive.catalogue import Item
-from dynas_bounds.archive.download import Client, verify
+from dynas_bounds.archive.download import POLL_SECONDS, Client, verify
 from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_runs
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.files import StrPath
@@ -179,6 +179,7 @@ class _Fetcher:
         try:
             path = self.obtain(item, part)
             with self.readers:
+                self.client.check_stop()
                 (algorithm,) = read_runs(path, item.name, "merge")
             outcome = self.keep(item, algorithm)
             part.unlink(missing_ok=True)
@@ -215,8 +216,10 @@ def fetch(
         pool = ThreadPoolExecutor(DOWNLOADS)
         try:
             work = {pool.submit(fetcher.take, item): item for item in due}
-            for done in as_completed(work):
-                tally.record(work.pop(done).path, done.result)
+            while work:
+                # On Windows, a wait without a time-out is deaf to Ctrl-C.
+                for done in wait(work, POLL_SECONDS, FIRST_COMPLETED).done:
+                    tally.record(work.pop(done).path, done.result)
         finally:
             client.stop.set()
             pool.shutdown(cancel_futures=True)

@@ -1,11 +1,14 @@
 """Algorithm names: cleaning them, matching patterns, and portfolio files."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
+from pathlib import Path
 
+from dynas_bounds.data.destinations import check_file
 from dynas_bounds.data.errors import DynasError, UsageError, suggest
 from dynas_bounds.data.files import StrPath, read_text, write_atomically
 
@@ -31,7 +34,8 @@ def unguard(cell: str) -> str:
 def matching(pattern: str, names: Collection[str], *, loose: bool = True) -> list[str]:
     """The names that a pattern means: the exact name, else a wildcard match in any letter case.
 
-    Where `loose`, a plain word that is no whole name matches every name that contains it.
+    Only `*` and `?` are wildcards. Where `loose`, a plain word that is no whole name matches every name that
+    contains it.
 
     >>> matching("bfgs", ["BFGS", "L-BFGS"]), matching("bfgs", ["BFGS-2009", "L-BFGS", "PSO"])
     (['BFGS'], ['BFGS-2009', 'L-BFGS'])
@@ -40,7 +44,9 @@ def matching(pattern: str, names: Collection[str], *, loose: bool = True) -> lis
     if pattern in names:
         return [pattern]
     folded = pattern.casefold()
-    whole = [name for name in names if name.casefold() == folded or fnmatchcase(name.casefold(), folded)]
+    wildcards = folded.replace("[", "[[]")  # How fnmatch spells a bracket that opens no set.
+    same = [name for name in names if name.casefold() == folded]
+    whole = same or [name for name in names if fnmatchcase(name.casefold(), wildcards)]
     return whole or [name for name in names if loose and folded and folded in name.casefold()]
 
 
@@ -75,14 +81,30 @@ def read_portfolio(path: StrPath, names: Collection[str]) -> set[str]:
     return found
 
 
+def check_portfolio_suffix(path: StrPath) -> None:
+    suffix = Path(path).suffix
+    if suffix.lower() not in ("", ".txt", ".csv"):
+        raise UsageError(f"A portfolio is saved as .txt or .csv, not as {suffix}.")
+
+
 def write_portfolio(names: Iterable[str], path: StrPath, *, comment: str = "") -> None:
-    """Save names as a file for `--portfolio`."""
-    lines = [f"# {clean_name(comment)}"] * bool(comment) + [re.sub(FORMULA_START, r"'\1", name) for name in names]
-    write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+    """Save names as a file for `--portfolio`: one a line below the comment or, in .csv, below a heading."""
+    check_portfolio_suffix(path)
+    check_file(path)
+    guarded = [re.sub(FORMULA_START, r"'\1", name) for name in names]
+    text = io.StringIO()
+    if Path(path).suffix.lower() == ".csv":
+        csv.writer(text, lineterminator="\n").writerows([cell] for cell in ["algorithm", *guarded])
+    else:
+        if comment:
+            text.write(f"# {clean_name(comment)}\n")
+        text.writelines(f"{name}\n" for name in guarded)
+    write_atomically(path, text.getvalue().encode())
 
 
 def _first_cell(line: str) -> str:
-    line = re.sub(r"(^|\s)#.*", "", line).strip(",; ")
-    if line.startswith('"'):
-        line = next(csv.reader([line[:1000]]))[0]
-    return "" if line.startswith("#") else unguard(line.strip())
+    if quoted := re.match(r'[,; ]*"((?:[^"]|"")*)"', line):
+        cell = quoted[1].replace('""', '"')
+    else:
+        cell = re.sub(r"(^|\s)#.*", "", line).strip(",; ")
+    return "" if cell.startswith("#") else unguard(cell.strip())

@@ -1,7 +1,10 @@
 import hashlib
+import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -102,6 +105,58 @@ def test_a_killed_fetch_resumes(server, home, spoil):
     db.fetch("A", url=server.url)
     assert server.ranges(A) == [0, len(FILES[A]) // 2] + [0] * spoil
     assert stored() == BOTH[:1]
+
+
+@pytest.mark.parametrize(
+    ("path", "fault", "resumed_at"),
+    [(A, "silent", 0), (A, "busy", 0), (A, "stall", len(FILES[A]) // 2), (CATALOGUE, "silent", 0)],
+)
+def test_ctrl_c_does_not_wait_for_the_server_and_the_next_fetch_resumes(server, home, path, fault, resumed_at):
+    server.faults[path] = [fault]
+    command = [sys.executable, "-m", "dynas_bounds", "fetch", "A", "--url", server.url, "--timeout", "600"]
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits deafness.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
+        while not server.ranges(path) or sum(part.stat().st_size for part in home.glob("downloads/*")) < resumed_at:
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(10) == 130  # The server keeps it waiting for 50 seconds or more.
+        finally:
+            process.kill()
+        assert b"Traceback" not in process.stderr.read()
+    db.fetch("A", url=server.url)
+    assert (server.ranges(path), stored()) == ([0, resumed_at], BOTH[:1])
+
+
+def test_an_abandoned_transfer_writes_nothing_more(server, tmp_path):
+    server.faults[A] = ["busy"]
+    client, part = download.Client(), tmp_path / "part"
+    before = set(threading.enumerate())
+    server.retry_after = 1
+    with ThreadPoolExecutor(1) as pool:
+        transfer = pool.submit(client.download, f"{server.url}/{A}", part, "", print)
+        while not server.ranges(A):
+            time.sleep(0.01)
+        client.stop.set()
+        assert isinstance(transfer.exception(), CancelledError)
+    part.write_bytes(b"the next fetch's")
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+    assert (len(server.ranges(A)), part.read_bytes()) == (2, b"the next fetch's")
+
+
+@pytest.mark.parametrize("timeout", ["nan", "inf", "0", "-1", "1e9"])
+def test_the_timeout_has_limits(server, run, timeout):
+    result = run("fetch", "--url", server.url, "--timeout", timeout)
+    assert result.code == 2 and "at most 3600 seconds" in result.err
+    with pytest.raises(db.UsageError, match="at most 3600 seconds"):
+        db.list_catalogue(url=server.url, timeout=float(timeout))
+
+
+def test_brackets_in_a_pattern_are_text(server):
+    server.publish({"2009/DE[1].tgz": FILES[A], "2009/DE1.tgz": FILES[B]})
+    assert db.list_catalogue("2009/DE[1]*", url=server.url)["algorithm"].to_list() == ["DE[1]"]
 
 
 def test_the_second_default_stands_in_for_the_first(server, monkeypatch):
