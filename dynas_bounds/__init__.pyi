@@ -1,5 +1,6 @@
 from . import live as live
 from . import tables as tables
+from .archive.export import export as export
 from .archive.fetch import fetch as fetch
 from .archive.fetch import list_catalogue as list_catalogue
 from .archive.ingest import IngestError as IngestError

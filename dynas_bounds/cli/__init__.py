@@ -10,7 +10,7 @@ import typer
 
 from dynas_bounds.cli import analysis, data, live_select, live_switch
 from dynas_bounds.cli.options import Home
-from dynas_bounds.cli.output import note
+from dynas_bounds.cli.output import note, use_utf8
 from dynas_bounds.data.errors import DynasError, UsageError, describe, missing_extra
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 live = typer.Typer(no_args_is_help=True, help="Run real solvers, switches and the selector against the bounds.")
 
-for command in (data.fetch, data.add, data.check, data.remove):
+for command in (data.fetch, data.add, data.check, data.export, data.remove):
     app.command(rich_help_panel="Data")(command)
 app.command("list", rich_help_panel="Data")(data.list_stored)
 for result in (analysis.report, analysis.table, analysis.portfolio):
@@ -57,8 +57,10 @@ def main() -> None:
     # A command makes many objects and few cycles, so searching for those as often as usual is wasted.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    use_utf8()
     try:
-        app(prog_name="dynas-bounds")
+        # Given no arguments, Typer on Windows would expand a pattern such as CMA* against the current folder.
+        app(sys.argv[1:], prog_name="dynas-bounds")
     except (DynasError, OSError) as error:
         note(f"Error: {describe(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -3,16 +3,14 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from dynas_bounds.cli.filters import with_study
+from dynas_bounds.cli.filters import Filters, with_filters
 from dynas_bounds.cli.options import Format, Out
-from dynas_bounds.cli.output import emit, note
-
-if TYPE_CHECKING:
-    from dynas_bounds.data.study import Study
+from dynas_bounds.cli.output import check_out, emit, note
+from dynas_bounds.data.errors import DynasError, UsageError
 
 Kind = Literal[
     "bounds",
@@ -45,9 +43,9 @@ Samples = Annotated[int, _tuning("Orders behind a sampled Shapley value.")]
 Seed = Annotated[int, _tuning("The seed of the splits and orders.")]
 
 
-@with_study
+@with_filters
 def table(
-    study: "Study",
+    filters: Filters,
     kind: Annotated[Kind, typer.Argument(help="Which table.", case_sensitive=False)],
     format: Format = None,
     out: Out = None,
@@ -59,12 +57,13 @@ def table(
 ) -> None:
     """Print or save a table. Targets and splits are precisions, not logarithms."""
     from dynas_bounds import tables
-    from dynas_bounds.data.errors import UsageError
     from dynas_bounds.tables.noise import without_runs_note
     from dynas_bounds.tables.sentences import sbs_gaps
 
     if switch_cost and kind != "switches":
         raise UsageError("--switch-cost is for `table switches`. The other tables keep the paper's free switch.")
+    check_out(out, format, reads=[filters.portfolio], home=filters.home)
+    study = filters.load()
     options: dict[str, dict[str, float]] = {
         "robustness": {"splits": splits, "seed": seed},
         "switches": {"most": most, "switch_cost": switch_cost, "splits": splits, "seed": seed},
@@ -88,9 +87,9 @@ def table(
                 note(f"{dim}-D: {text}")
 
 
-@with_study
+@with_filters
 def report(
-    study: "Study",
+    filters: Filters,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: reports/dynas-bounds.html.")] = None,
     open_page: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
     paper_only: Annotated[
@@ -103,11 +102,18 @@ def report(
     seed: Seed = 0,
 ) -> None:
     """Write the report: one HTML file that works offline. --dim picks the dimensions shown in detail."""
-    from dynas_bounds.reports.page import write_report
+    from dynas_bounds.data.files import user_path
+    from dynas_bounds.reports.page import DEFAULT_PATH, write_report
 
-    path = write_report(
-        study,
-        out,
+    path = user_path(out or DEFAULT_PATH)
+    if path.is_dir():
+        path = path / DEFAULT_PATH.name
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise UsageError(f"The report is an HTML page, so it cannot be saved as {path.suffix}. Use .html.")
+    check_out(path, "html", reads=[filters.portfolio], home=filters.home)
+    write_report(
+        filters.load(),
+        path,
         command=shlex.join(["dynas-bounds", *sys.argv[1:]]),
         paper_only=paper_only,
         most=most,
@@ -123,19 +129,23 @@ def report(
         webbrowser.open(path.resolve().as_uri())
 
 
-@with_study
+@with_filters
 def portfolio(
-    study: "Study",
+    filters: Filters,
     size: Annotated[int, typer.Option(min=1, metavar="K", help="How many algorithms.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save them for --portfolio.")] = None,
     format: Format = None,
 ) -> None:
     """Find the K algorithms that keep most of the dynamic value, over all the dimensions chosen."""
     from dynas_bounds import tables
-    from dynas_bounds.data.errors import DynasError
-    from dynas_bounds.data.names import write_portfolio
+    from dynas_bounds.data.names import check_portfolio_suffix, write_portfolio
     from dynas_bounds.tables.sentences import best_triple, kept_value
 
+    check_out(None, format)
+    if out is not None:
+        check_portfolio_suffix(out)
+        check_out(out, reads=[filters.portfolio], home=filters.home)
+    study = filters.load()
     curve = tables.portfolios(study, size=size, together=True)
     if curve.is_empty():
         raise DynasError("No algorithm is admissible in these cells; `table excluded` says why.")

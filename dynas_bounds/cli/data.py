@@ -1,5 +1,6 @@
-"""The commands that fill and empty the store."""
+"""The commands that fill, show and empty the store."""
 
+import glob
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from dynas_bounds.cli.options import Format, Home, Out, UntilYear
-from dynas_bounds.cli.output import emit, note, progress
+from dynas_bounds.cli.output import check_out, emit, note, progress
 from dynas_bounds.data.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,6 +25,16 @@ def _experiments(merge: bool, split: bool) -> Literal["merge", "split"] | None:
     if merge and split:
         raise UsageError("Give --merge or --split, not both.")
     return "merge" if merge else "split" if split else None
+
+
+def _expand(path: Path) -> list[Path]:
+    """The paths that a wildcard means, since the shells of Windows leave that to the program."""
+    from dynas_bounds.data.files import user_path
+
+    if path.exists():
+        return [path]
+    pattern = str(user_path(path)).replace("[", "[[]")
+    return [Path(match) for match in sorted(glob.glob(pattern))] or [path]  # noqa: PTH207
 
 
 def _print_algorithm(algorithm: "Ingested", *, all_problems: bool = False) -> None:
@@ -66,7 +77,7 @@ def fetch(
     url: Annotated[str | None, typer.Option(help="The web address or local folder that holds the catalogue.")] = None,
     until_year: UntilYear = None,
     list_only: Annotated[bool, typer.Option("--list", help="Show the entries and download nothing.")] = False,
-    timeout: Annotated[float, typer.Option(min=0.01, max=3600, help="Seconds of silence before a retry.")] = 30,
+    timeout: Annotated[float, typer.Option(help="Seconds of silence before a retry; at most 3600.")] = 30,
     home: Home = None,
 ) -> None:
     """Download the COCO archive's bbob data into the store: all 3 GB, or what the patterns match."""
@@ -103,6 +114,7 @@ def add(
     from dynas_bounds.archive import ingest
 
     experiments = _experiments(merge, split)
+    paths = [match for path in paths for match in _expand(path)]
     ingest.add(paths, home=home, name=name, experiments=experiments, replace=replace, on_result=_print_result)
 
 
@@ -115,14 +127,35 @@ def check(
     """Read a path as add would, list every problem, and store nothing."""
     from dynas_bounds.archive import ingest
 
-    for algorithm in ingest.check(path, experiments=_experiments(merge, split)):
-        _print_algorithm(algorithm, all_problems=True)
+    for match in _expand(path):
+        for algorithm in ingest.check(match, experiments=_experiments(merge, split)):
+            _print_algorithm(algorithm, all_problems=True)
+
+
+def export(
+    name: Annotated[str, typer.Argument(help="An algorithm with runs.")],
+    format: Annotated[Literal["coco", "ioh"], typer.Option(case_sensitive=False, help="Whose files to write.")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder.")],
+    source: Annotated[
+        Literal["archive", "own", "live", "starter"] | None, typer.Option(help="Only from this source.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Write an algorithm's runs as COCO or IOHprofiler output."""
+    from dynas_bounds.archive import export as exporting
+    from dynas_bounds.data.wording import count
+
+    done = exporting.export(name, out, format=format, source=source, home=home)
+    print(f"exported {done.name} ({done.source}): {count(done.runs, 'run')} to {done.folder}")
+    if done.left_out:
+        note(f"Left out {count(done.left_out, 'run')} of no evaluations, which changes no ERT.")
 
 
 def list_stored(format: Format = None, out: Out = None, home: Home = None) -> None:
     """Show the stored algorithms."""
     from dynas_bounds.data.inventory import list_algorithms
 
+    check_out(out, format, home=home)
     table = list_algorithms(home)
     if table.is_empty():
         note("The store is empty. Fill it with `dynas-bounds fetch` or `dynas-bounds add`.")
@@ -130,7 +163,7 @@ def list_stored(format: Format = None, out: Out = None, home: Home = None) -> No
 
 
 def remove(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Whole names or wildcard patterns.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Exact names, or patterns with * and ?.")],
     source: Annotated[Literal["archive", "own", "live"] | None, typer.Option(help="Only from this source.")] = None,
     home: Home = None,
 ) -> None:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,47 +16,59 @@ if TYPE_CHECKING:
     from dynas_bounds.data.study import Study
 
 
-def _option(text: str, metavar: str | None = None, panel: str = "Which algorithms") -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel)
+def _choice(text: str, metavar: str) -> object:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel="Which algorithms")
 
 
-def _study(
-    dims: Dims = None,
-    functions: Functions = None,
-    algorithms: Annotated[list[str] | None, _option("Only these; repeat for more.", "PATTERN")] = None,
-    exclude: Annotated[list[str] | None, _option("Not these; repeat for more.", "PATTERN")] = None,
-    portfolio: Annotated[Path | None, _option("Only those in this file, one a line.", "FILE")] = None,
-    source: Annotated[list[str] | None, _option("archive, own, live or starter; repeat for more.", "SOURCE")] = None,
-    until_year: UntilYear = None,
-    focus: Annotated[str | None, _option("Show what this algorithm adds to the others.", "NAME")] = None,
-    target: Annotated[float, _option("The final precision.", "PRECISION", "Rules")] = 1e-8,
-    min_runs: Annotated[int, _option("Runs that make an algorithm admissible.", "N", "Rules")] = 15,
-    min_successes: Annotated[int, _option("Successes that make it admissible.", "N", "Rules")] = 1,
-    starters: Annotated[
-        Literal["reached-final", "reached-split"], _option("What A1 must have reached.", panel="Rules")
-    ] = "reached-final",
-    home: Home = None,
-) -> "Study":
-    filters = dict(locals())
-    from dynas_bounds.data.study import load
-
-    study = load(**filters)
-    for text in study.notes:
-        note(text)
-    return study
+def _rule(text: str, metavar: str | None = None) -> object:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel="Rules")
 
 
-def with_study(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the filters as options, and call it with the study that they choose as its first argument."""
-    own = list(inspect.signature(command).parameters.values())[1:]
-    filters = inspect.signature(_study).parameters
+@dataclass(frozen=True)
+class Filters:
+    """Each field is an option of the command line, and a keyword of `dynas_bounds.load`."""
+
+    dims: Dims = None
+    functions: Functions = None
+    algorithms: Annotated[list[str] | None, _choice("Only these; repeat for more.", "PATTERN")] = None
+    exclude: Annotated[list[str] | None, _choice("Not these; repeat for more.", "PATTERN")] = None
+    portfolio: Annotated[Path | None, _choice("Only those in this file, one a line.", "FILE")] = None
+    source: Annotated[list[str] | None, _choice("archive, own, live or starter; repeat for more.", "SOURCE")] = None
+    until_year: UntilYear = None
+    focus: Annotated[str | None, _choice("Show what this algorithm adds to the others.", "NAME")] = None
+    target: Annotated[float, _rule("The final precision.", "PRECISION")] = 1e-8
+    min_runs: Annotated[int, _rule("Runs that make an algorithm admissible.", "N")] = 15
+    min_successes: Annotated[int, _rule("Successes that make it admissible.", "N")] = 1
+    starters: Annotated[Literal["reached-final", "reached-split"], _rule("What A1 must have reached.")] = (
+        "reached-final"
+    )
+    home: Home = None
+
+    def load(self) -> "Study":
+        """The study that these options choose. Its notes are printed."""
+        from dynas_bounds.data.study import load
+
+        study = load(**asdict(self))
+        for text in study.notes:
+            note(text)
+        return study
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `filters` parameter into one option for each field of `Filters`.
+
+    Typer makes an option of each parameter in a function's signature, and cannot share a group of them. So it is
+    given a function whose signature lists the command's own parameters and then the fields.
+    """
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "filters"]
+    fields = list(inspect.signature(Filters).parameters.values())
 
     @wraps(command)
     def run(**options: Any) -> None:
-        study = _study(**{name: options.pop(name) for name in filters})
-        command(study, **options)
+        own_values = {each.name: options[each.name] for each in own}
+        field_values = {each.name: options[each.name] for each in fields}
+        command(filters=Filters(**field_values), **own_values)
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *filters.values())]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    run.__signature__ = inspect.Signature(own + fields)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in own + fields}
     return run

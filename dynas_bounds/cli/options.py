@@ -14,8 +14,13 @@ Functions = Annotated[
     str | None, typer.Option("--functions", metavar="IDS", help="BBOB functions, as in 1-5,8. Default: all.")
 ]
 Format = Annotated[
-    Literal["text", "csv", "json", "parquet", "latex", "markdown"] | None,
-    typer.Option("--format", case_sensitive=False, help="Default: by the suffix of --out, or text."),
+    Literal["text", "csv", "tsv", "xlsx", "json", "parquet", "latex", "markdown", "html"] | None,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        metavar="FORMAT",
+        help="text, csv, tsv, xlsx, json, parquet, latex, markdown or html. Default: by the suffix of --out, or text.",
+    ),
 ]
 Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write to this file.")]
 UntilYear = Annotated[

@@ -1,5 +1,6 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+import io
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,8 +16,33 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_LOG_LINES = 10
 
 
+def use_utf8() -> None:
+    """Any name can then be printed, whatever code page the system gives a file or a pipe."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def check_out(
+    out: Path | None, format: str | None = None, *, reads: Iterable[Path | None] = (), home: Path | None = None
+) -> None:
+    """Call this before any work: it refuses an `--out` and `--format` that `emit` could not or must not write.
+
+    `reads` are the files that the command reads, with None for one that was not given.
+    """
+    from dynas_bounds.data.destinations import check_file
+    from dynas_bounds.data.store import Store
+    from dynas_bounds.tables.formats import BINARY_FORMATS, format_of
+
+    format = format_of(out, format)
+    if out is not None:
+        check_file(out, reads=reads, store=Store(home).home)
+    elif format in BINARY_FORMATS and sys.stdout.isatty():
+        raise UsageError(f"The format {format} is not for the terminal. Save it to a file.")
 
 
 def emit(table: "pl.DataFrame | Iterable[pl.DataFrame]", format: str | None, out: Path | None) -> None:
@@ -25,8 +51,6 @@ def emit(table: "pl.DataFrame | Iterable[pl.DataFrame]", format: str | None, out
     if out is not None:
         write_table(table, out, format=format)
         note(f"Wrote {out}")
-    elif format == "parquet" and sys.stdout.isatty():
-        raise UsageError("Parquet is not for the terminal. Add --out FILE.")
     else:
         sys.stdout.flush()
         write_frames(table, sys.stdout.buffer, format or "text")

@@ -1,15 +1,18 @@
-"""`list` and `remove`: what the store holds."""
+"""What the store holds: listing, finding and removing algorithms."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.errors import UsageError, suggest
 from dynas_bounds.data.files import StrPath
-from dynas_bounds.data.names import resolve
-from dynas_bounds.data.store import Algorithm, Store
+from dynas_bounds.data.names import clean_name, matching, resolve
+from dynas_bounds.data.store import STARTER_HOME, Algorithm, Store
+from dynas_bounds.data.study import SOURCES
+from dynas_bounds.data.wording import series
 
 _SCHEMA = {
     **dict.fromkeys(["algorithm", "source"], pl.String),
@@ -51,8 +54,30 @@ def list_algorithms(home: StrPath | None = None) -> pl.DataFrame:
     return pl.concat([table, pl.DataFrame(broken, schema=_SCHEMA)])
 
 
+def find_algorithm(name: str, *, home: StrPath | None = None, source: str | None = None) -> Algorithm:
+    """The one algorithm that a name means. A stored one comes before a solver of the starter data."""
+    if source not in (None, *SOURCES):
+        raise UsageError(f"'{source}' is no source: {', '.join(SOURCES)}.")
+    starters = [replace(e, summary=replace(e.summary, source="starter")) for e in Store(STARTER_HOME).entries()]
+    known: list[str] = []
+    for entries in (Store(home).entries(), starters):
+        offered = [entry for entry in entries if source in (None, entry.summary.source)]
+        names = [entry.name for entry in offered]
+        matches = matching(name, names, loose=False)
+        found = [entry for entry in offered if entry.name in matches]
+        if len(set(matches)) > 1:
+            raise UsageError(f"Give one algorithm, but '{name}' matches {', '.join(matches[:5])}.")
+        if len(found) > 1:
+            sources = series(sorted(entry.summary.source for entry in found))
+            raise UsageError(f"{found[0].name} is in the sources {sources}. Say which with --source.")
+        if found:
+            return found[0].load()
+        known += names
+    raise UsageError(f"No algorithm matches '{name}'.{suggest(name, known)}")
+
+
 def remove(names: str | Iterable[str], *, home: StrPath | None = None, source: str | None = None) -> list[str]:
-    """Delete algorithms by whole name or wildcard pattern, and return their names.
+    """Delete algorithms by exact name or wildcard pattern, and return their names.
 
     Nothing is deleted if a name matches nothing, or both a live solver and other data.
     """
@@ -65,6 +90,10 @@ def remove(names: str | Iterable[str], *, home: StrPath | None = None, source: s
     for path in damaged:
         known_as = [name for name in names if store.path_of(name).name == path.name]
         paths.setdefault(known_as[0] if known_as else path.stem, []).append(path)
+    for name in names:
+        # In any letter case, removing DE a second time would remove de.
+        if "*" not in name and "?" not in name and clean_name(name) not in paths:
+            raise UsageError(f"No algorithm matches '{name}'.{suggest(name, paths)}")
     chosen = sorted(resolve(names, paths, loose=False))
     if shared := [name for name in chosen if len(paths[name]) > 1]:
         raise UsageError(f"{shared[0]} is both a live solver and other data. Say which with --source.")

@@ -1,5 +1,6 @@
-"""Tables as text, CSV, JSON, Parquet, LaTeX and Markdown. Names stay text in each of them."""
+"""Tables as text, CSV, TSV, Excel, JSON, Parquet, LaTeX, Markdown and HTML. Names stay text in each of them."""
 
+import html
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -8,6 +9,7 @@ from typing import BinaryIO
 
 import polars as pl
 
+from dynas_bounds.data.destinations import check_file
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.files import StrPath, replacing
 from dynas_bounds.data.names import FORMULA_START
@@ -15,11 +17,15 @@ from dynas_bounds.data.names import FORMULA_START
 SUFFIXES = {
     ".txt": "text",
     ".csv": "csv",
+    ".tsv": "tsv",
+    ".xlsx": "xlsx",
     ".json": "json",
     ".parquet": "parquet",
     ".tex": "latex",
     ".md": "markdown",
+    ".html": "html",
 }
+BINARY_FORMATS = ("xlsx", "parquet")
 
 _LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -35,6 +41,14 @@ _LATEX = {
     **{letter: rf"$\{word}$" for letter, word in {"μ": "mu", "λ": "lambda", "σ": "sigma"}.items()},
 }
 _MARKDOWN = {**{mark: "\\" + mark for mark in "\\`*_[]|~$"}, "&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_HTML = {mark: html.escape(mark) for mark in "&<>"}
+_HTML_START = """<!doctype html>
+<meta charset="utf-8">
+<title>Table</title>
+<style>
+table { border-collapse: collapse; font-family: sans-serif; font-variant-numeric: tabular-nums }
+th, td { padding: 0.2em 0.7em; border-bottom: 1px solid #ccc; text-align: left }
+"""
 
 
 def readable(number: float) -> str:
@@ -61,11 +75,14 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.replace_strict(distinct, words, default="", return_dtype=pl.String)
 
 
-def to_csv(frame: pl.DataFrame, *, header: bool = True) -> str:
+def _join_lists(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(pl.col(pl.List(pl.String), pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join("; "))
+
+
+def to_csv(frame: pl.DataFrame, *, header: bool = True, separator: str = ",") -> str:
     """CSV in which no name can be taken for a spreadsheet formula."""
-    frame = frame.with_columns(pl.col(pl.List(pl.String), pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join("; "))
     guarded = pl.col(pl.String).str.replace(FORMULA_START, "'$1").replace("", None)
-    return frame.with_columns(guarded).write_csv(include_header=header)
+    return _join_lists(frame).with_columns(guarded).write_csv(include_header=header, separator=separator)
 
 
 def _rows(cells: Iterable[pl.Series], separator: str, start: str = "", end: str = "") -> str:
@@ -76,9 +93,10 @@ def _rows(cells: Iterable[pl.Series], separator: str, start: str = "", end: str 
 def _text(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
     widths: dict[str, int] = {}
     for frame in frames:
-        cells, first = [], not widths
+        cells, is_first = [], not widths
         for column in frame:
-            text = pl.Series(column.name, [column.name] * first, pl.String).append(as_text(column))
+            heading = [column.name] if is_first else []
+            text = pl.Series(column.name, heading, pl.String).append(as_text(column))
             width = widths[column.name] = max([widths.get(column.name, 0), *text.str.len_chars().top_k(1)])
             cells.append(text.str.pad_start(width) if column.dtype.is_numeric() else text.str.pad_end(width))
         yield _rows(cells, "  ")
@@ -86,6 +104,10 @@ def _text(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
 
 def _csv(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
     return (to_csv(frame, header=index == 0) for index, frame in enumerate(frames))
+
+
+def _tsv(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
+    return (to_csv(frame, header=index == 0, separator="\t") for index, frame in enumerate(frames))
 
 
 def _json(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
@@ -122,17 +144,51 @@ def _markdown(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
         yield _rows(_escaped(frame, _MARKDOWN, "inf"), " | ", "| ", " |")
 
 
+def _html(frames: Iterator[pl.DataFrame]) -> Iterator[str]:
+    first = next(frames)
+    yield _HTML_START
+    for place, dtype in enumerate(first.dtypes, 1):
+        if dtype.is_numeric():
+            yield f"tr > :nth-child({place}) {{ text-align: right }}\n"
+    heading = "".join(f"<th>{html.escape(name)}</th>" for name in first.columns)
+    yield f"</style>\n<table>\n<thead><tr>{heading}</tr></thead>\n<tbody>\n"
+    for frame in chain([first], frames):
+        yield _rows(_escaped(frame, _HTML, "inf"), "</td><td>", "<tr><td>", "</td></tr>")
+    yield "</tbody>\n</table>\n"
+
+
 _WRITERS: dict[str, Callable[[Iterator[pl.DataFrame]], Iterator[str]]] = {
     "text": _text,
     "csv": _csv,
+    "tsv": _tsv,
     "json": _json,
     "latex": _latex,
     "markdown": _markdown,
+    "html": _html,
 }
 
 
+def format_of(out: StrPath | None, format: str | None = None) -> str:
+    """The format that is asked for, or else the one that the file's suffix names. No suffix means text.
+
+    >>> format_of("t.XLSX"), format_of("t.csv.gz"), format_of("/dev/stdout"), format_of("t.dat", "tsv")
+    ('xlsx', 'csv', 'text', 'tsv')
+    """
+    suffix = Path(Path(out or "").name.lower().removesuffix(".gz")).suffix
+    named = SUFFIXES.get(suffix)
+    if format is None:
+        if suffix and named is None:
+            raise UsageError(f"{suffix} names no format. Use one of {', '.join(SUFFIXES)}, or give --format.")
+        return named or "text"
+    if format not in SUFFIXES.values():
+        raise UsageError(f"'{format}' is no format: {', '.join(SUFFIXES.values())}.")
+    if named in BINARY_FORMATS and format != named:
+        raise UsageError(f"No program could open {out} in the format {format}. Change the suffix or the format.")
+    return format
+
+
 def write_frames(table: pl.DataFrame | Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
-    """Write a frame, or one or more frames that continue each other, holding one at a time."""
+    """Write a frame, or one or more frames that continue each other. Only xlsx holds more than one at a time."""
     frames = iter([table] if isinstance(table, pl.DataFrame) else table)
     if format == "parquet":
         import pyarrow.parquet as pq
@@ -141,18 +197,20 @@ def write_frames(table: pl.DataFrame | Iterable[pl.DataFrame], file: BinaryIO, f
         with pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
             for part in chain([first], (frame.to_arrow() for frame in frames)):
                 writer.write_table(part)
-    elif format in _WRITERS:
-        file.writelines(text.encode() for text in _WRITERS[format](frames))
+    elif format == "xlsx":
+        from dynas_bounds.tables.workbook import to_xlsx
+
+        file.write(to_xlsx(_join_lists(frame) for frame in frames))
     else:
-        raise UsageError(f"'{format}' is no format: {', '.join(SUFFIXES.values())}.")
+        file.writelines(text.encode() for text in _WRITERS[format](frames))
 
 
 def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], out: StrPath, *, format: str | None = None) -> None:
-    """Save a table. Without a format, the file's suffix decides; a further `.gz` compresses."""
-    name = Path(out).name.lower()
-    format = format or SUFFIXES.get(Path(name.removesuffix(".gz")).suffix, "text")
+    """Save a table, but never into a store. Without a format, the suffix decides; a further `.gz` compresses."""
+    format = format_of(out, format)
+    check_file(out)
     with replacing(out) as file:
-        if name.endswith(".gz"):
+        if Path(out).suffix.lower() == ".gz":
             from isal import igzip
 
             with igzip.open(file, "wb") as packed:

@@ -71,11 +71,19 @@ def test_a_saved_portfolio_keeps_the_value_that_was_printed(run, tmp_path):
         ("table focus", 2, "--focus"),
         ("table bounds --portfolio nowhere.txt", 1, "No such file or directory: nowhere.txt"),
         ("portfolio --size 2 --min-runs 99", 1, "No algorithm is admissible"),
+        ("table bounds --out t.docx", 2, ".docx names no format"),
+        ("table bounds --out t.csv.zip", 2, ".zip names no format"),
+        ("table bounds --out t.xlsx --format csv", 2, "No program could open"),
+        ("table bounds --out .", 2, "is a folder"),
+        ("list --out t.xls", 2, ".xls names no format"),
+        ("report --out r.pdf", 2, "Use .html"),
+        ("portfolio --size 2 --out p.xlsx", 2, ".txt or .csv"),
         ("add a b --name x", 2, "one path"),
         ("add a --merge --split", 2, "not both"),
     ],
 )
-def test_mistakes_get_a_message_and_an_exit_code(run, arguments, code, words):
+def test_mistakes_get_a_message_and_an_exit_code(run, arguments, code, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     result = run(*arguments.split())
     assert (result.code, result.out) == (code, "")
     assert words in result.err
@@ -102,6 +110,7 @@ HEAVY = {
     "matplotlib",
     "requests",
     "urllib3",
+    "xlsxwriter",
 }
 
 
