@@ -1,6 +1,6 @@
 """`fetch` at the real archive's size, on loopback: whole, then killed and resumed, beside cocopp on a sample.
 
-Run: uv run --group benchmarks python -m benchmarks.archive FOLDER   (a mirror from benchmarks.mirror)
+Run: uv run python -m benchmarks.archive FOLDER   (a mirror from benchmarks.mirror)
 """
 
 import socket

@@ -1,6 +1,6 @@
 """How far cocopp's default balancing of repeated instances moves an ERT, measured with cocopp itself. Needs Linux.
 
-Run: uv run --group benchmarks python -m benchmarks.balancing
+Run: uv run python -m benchmarks.balancing
 """
 
 import shutil

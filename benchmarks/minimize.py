@@ -4,7 +4,7 @@
 
 The functions are ioh's ManyAffine mixtures, one run on each. Every method is stopped at the exact budget by
 the same wrapper. Each of the selector's candidates also runs after the prefix without being chosen, which
-shows what the choice itself is worth. pycma is in the dependency group `benchmarks`.
+shows what the choice itself is worth.
 """
 
 import sys
@@ -13,14 +13,14 @@ from functools import partial
 
 import ioh
 import numpy as np
-from dynas_bounds.live.bbob import FINAL_TARGET, generator
-from dynas_bounds.live.selection.prefix import run_prefix
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 
-from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.engine.objective import FINAL_TARGET, Objective
 from dynas_bounds.live.engine.turns import take_turn
+from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.minimizing import minimize
+from dynas_bounds.live.policies.selector import Selector
 from dynas_bounds.live.selection.training import CANDIDATES
 
 with warnings.catch_warnings(action="ignore"):
@@ -45,7 +45,7 @@ def dual_annealing(objective, start, rng):
 
 
 def always(plan, objective, start, rng):
-    plan.run(objective, run_prefix(objective, rng).handover, rng)
+    Selector((plan,))(objective, None, rng)
 
 
 def log_precision(method, dim, budget, instance):

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import ioh
 import numpy as np
-from dynas_bounds.live.selection.prefix import run_prefix
 from threadpoolctl import threadpool_limits
 
 from dynas_bounds.live.engine.objective import bbob_objective
@@ -21,6 +20,7 @@ from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.experiments.runner import Executor
 from dynas_bounds.live.learning.ela import ela_features
 from dynas_bounds.live.learning.features import trajectory_features
+from dynas_bounds.live.policies.selector import prefix_turn
 from dynas_bounds.live.selection.experiment import SelectExperiment, select
 
 DIM = 5
@@ -48,8 +48,10 @@ def bare_evaluations(count):
 
 def milliseconds_a_trajectory(features):
     objectives = [bbob_objective(function, DIM, 1, budget=1000, stop_at_target=False) for function in FUNCTIONS]
-    prefixes = [run_prefix(objective, generator(0)) for objective in objectives] * 10
-    return 1000 * np.mean([seconds(features, prefix.points, prefix.values) for prefix in prefixes])
+    prefixes = [prefix_turn(objective, generator(0)) for objective in objectives]
+    for turn, until in prefixes:
+        turn.advance(until)
+    return 1000 * np.mean([seconds(features, *turn.share.trajectory()) for turn, _ in prefixes * 10])
 
 
 def main():

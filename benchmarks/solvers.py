@@ -16,8 +16,8 @@ from scipy import optimize
 from threadpoolctl import threadpool_limits
 
 from dynas_bounds.live.engine.objective import Objective
-from dynas_bounds.live.engine.turns import run_with_restarts
 from dynas_bounds.live.experiments.bench import generator
+from dynas_bounds.live.policies.restart import Restarts
 from dynas_bounds.live.portfolios import IMPROVED
 
 EVALUATIONS_PER_DIM = 400
@@ -34,7 +34,7 @@ def wrapper_alone(objective, start, rng):
 
 
 def ours(solver, problem, dim, budget, rng):
-    run_with_restarts(solver, Objective(problem, dim, budget=budget, resolution=1e-10), rng)
+    Restarts(solver)(Objective(problem, dim, budget=budget, resolution=1e-10), None, rng)
 
 
 def plain_bfgs(problem, dim, budget, rng):

@@ -36,6 +36,23 @@ def test_imports_point_one_way():
     assert {(part, used) for part, used in own if part != used and LEVEL[used] >= LEVEL[part]} == set()
 
 
+def test_imports_point_one_way_within_live():
+    layers = [
+        {"problems", "results"},
+        {"engine", "wins", "shares"},
+        {"solvers", "learning"},
+        {"policies"},
+        {"portfolios"},
+        {"experiments", "selection"},
+        {"show", "starter", "minimizing"},
+    ]
+    level = {name: index for index, names in enumerate(layers) for name in names}
+    own = [(path.parts, names) for path, names in imports() if names[:2] == ["dynas_bounds", "live"]]
+    within = [(parts[1].removesuffix(".py"), names[2]) for parts, names in own if parts[0] == "live"]
+    assert len(within) > 50
+    assert {(part, used) for part, used in within if level[used] > level[part]} == set()
+
+
 def test_only_the_download_module_uses_the_network():
     users = {path.as_posix() for path, names in imports() if names[0] in ("requests", "urllib3", "http")}
     assert users == {"archive/download.py"}

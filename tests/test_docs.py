@@ -51,13 +51,32 @@ def test_python_examples(page, workplace):
     assert len(names) > 2
 
 
+def at_a_small_size(arguments):
+    """Experiments take minutes to hours. Later options override earlier ones, and the settings of a file."""
+    if arguments[0] != "live" or arguments[1] == "show":
+        return arguments
+    small = {
+        "record": "--budget 30",
+        "switch": "--budget 30 --instances 2 --effort 300",
+        "select": "--instances 2 --runs 2" + ("" if "--budget" in arguments else " --budget 20"),
+        "compare": "--quick --budget 100",
+    }
+    # tests/live/test_runner.py has a cluster.
+    if "--scheduler" in arguments:
+        del arguments[arguments.index("--scheduler") : arguments.index("--scheduler") + 2]
+    functions = [] if "--functions" in arguments else ["--functions", "1,2"]
+    dims = [] if "--dim" in arguments else ["--dim", "5"]
+    return [*arguments, *small[arguments[1]].split(), *functions, *dims, "--workers", "1"]
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
 def test_command_examples(page, workplace, run):
     for table in blocks(page, "csv"):
         Path("erts.csv").write_text(table)
+    for block in blocks("docs/solvers.md", "python")[:1]:
+        Path("mine.py").write_text(block)
     for arguments in commands(page):
-        # Experiments take minutes to hours, so their options are only checked to exist.
-        result = run(*arguments, *["--help"] * ("live" in arguments[:3]))
+        result = run(*at_a_small_size(arguments))
         assert result.code == 0, (arguments, result.err)
 
 

@@ -9,7 +9,7 @@ from dynas_bounds.archive import limits
 from dynas_bounds.archive.index import Listed, Listing, other_suite
 from dynas_bounds.archive.logs import as_count
 from dynas_bounds.archive.members import normal_path
-from dynas_bounds.data.suite import FUNCTION_NAMES
+from dynas_bounds.data.suite import BBOB
 
 _HEADER = re.compile(r"(?:suite|funcId|algorithm)\s*=")
 # A quoted value ends at the quote before the next key, so it may hold commas and quotes itself.
@@ -32,7 +32,7 @@ def _refusal(fields: dict[str, str], function: int, dim: int) -> str:
         return other_suite("bbob-noisy")
     if not function or not dim:
         return "an entry without a readable funcId and DIM"
-    return "" if function in FUNCTION_NAMES else "a function outside bbob's f1 to f24"
+    return "" if function in BBOB.functions else "a function outside bbob's f1 to f24"
 
 
 def _header(name: str, number: int, line: str) -> Listing:

@@ -59,7 +59,7 @@ def _read_catalogue(mirrors: Sequence[Mirror], client: Client) -> tuple[list[Ite
 
 
 @dataclass(frozen=True)
-class Plan:
+class FetchPlan:
     """The chosen entries, each `new`, `changed`, `moved`, `stored`, or `absent` from a local folder."""
 
     items: dict[Item, str]
@@ -84,7 +84,7 @@ class Plan:
 
 def _plan(
     patterns: str | Iterable[str], url: StrPath | None, until_year: int | None, store: Store, client: Client
-) -> Plan:
+) -> FetchPlan:
     patterns = [patterns] if isinstance(patterns, str) else list(patterns)
     items, mirrors = _read_catalogue([_mirror(url)] if url else DEFAULT_URLS, client)
     stored = {e.name: e for e in store.each_entry(damaged=[]) if e.summary.source == "archive"}
@@ -101,7 +101,7 @@ def _plan(
             statuses[item] = "absent"  # cocopp's cache lists the whole archive but holds only what was used.
         else:
             statuses[item] = "changed" if entry else "new"
-    return Plan(statuses, mirrors, moved_from)
+    return FetchPlan(statuses, mirrors, moved_from)
 
 
 def _absent(folder: Path, item: Item) -> bool:
@@ -126,7 +126,7 @@ def list_catalogue(
 
 @dataclass
 class _Fetcher:
-    plan: Plan
+    plan: FetchPlan
     store: Store
     client: Client
     on_progress: Callable[[float, float], None]
@@ -195,7 +195,7 @@ def fetch(
     until_year: int | None = None,
     home: StrPath | None = None,
     timeout: float = 30,
-    on_plan: Callable[[Plan], None] | None = None,
+    on_plan: Callable[[FetchPlan], None] | None = None,
     on_progress: Callable[[float, float], None] | None = None,
     on_result: Callable[[Result], None] | None = None,
 ) -> list[Result]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dynas_bounds.data.runs import Problem
-from dynas_bounds.data.suite import FUNCTION_NAMES
+from dynas_bounds.data.suite import BBOB
 
 
 class Listed(NamedTuple):
@@ -32,7 +32,7 @@ class Listing:
     refusal: str = ""
 
     def problem(self, reason: str) -> Problem:
-        function = self.function if self.function in FUNCTION_NAMES else None
+        function = self.function if self.function in BBOB.functions else None
         return Problem(self.file, self.line, reason, function, self.dim)
 
 

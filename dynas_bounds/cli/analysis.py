@@ -38,9 +38,9 @@ def _tuning(text: str, metavar: str = "N", *names: str) -> object:
 
 Most = Annotated[int, _tuning("Schedules with up to so many switches.", "K", "--switches")]
 SwitchCost = Annotated[float, _tuning("What each switch of a schedule costs.", "EVALUATIONS")]
-Splits = Annotated[int, _tuning("Splits of the runs behind a held-out value.")]
+Splits = Annotated[int, _tuning("Divisions of the runs behind a held-out value (100 to 10,000).")]
 Samples = Annotated[int, _tuning("Orders behind a sampled Shapley value.")]
-Seed = Annotated[int, _tuning("The seed of the splits and orders.")]
+Seed = Annotated[int, _tuning("The seed of the divisions and orders.")]
 
 
 @with_filters
@@ -58,7 +58,7 @@ def table(
     """Print or save a table. Targets and splits are precisions, not logarithms."""
     from dynas_bounds import tables
     from dynas_bounds.tables.noise import without_runs_note
-    from dynas_bounds.tables.sentences import sbs_gaps
+    from dynas_bounds.tables.sentences import focus_findings, sbs_gaps
 
     if switch_cost and kind != "switches":
         raise UsageError("--switch-cost is for `table switches`. The other tables keep the paper's free switch.")
@@ -67,6 +67,7 @@ def table(
     options: dict[str, dict[str, float]] = {
         "robustness": {"splits": splits, "seed": seed},
         "switches": {"most": most, "switch_cost": switch_cost, "splits": splits, "seed": seed},
+        "focus": {"splits": splits, "seed": seed},
         "shapley": {"samples": samples, "seed": seed},
     }
     compute = getattr(tables, f"stream_{kind}", None) or getattr(tables, kind)
@@ -81,6 +82,10 @@ def table(
         note("Algorithms known only from an ERT table have no runs.")
     elif kind == "bounds" and (empty := result["vbs_static"].null_count()):
         note(f"No algorithm is admissible in {empty} of {len(result)} cells; `table excluded` says why.")
+    elif kind == "focus":
+        for (dim,), rows in result.group_by("dim", maintain_order=True):
+            for text in focus_findings(str(study.focus), rows):
+                note(f"{dim}-D: {text}")
     elif kind == "sbs":
         for (dim,), rows in result.group_by("dim", maintain_order=True):
             if text := sbs_gaps(rows):
@@ -102,14 +107,9 @@ def report(
     seed: Seed = 0,
 ) -> None:
     """Write the report: one HTML file that works offline. --dim picks the dimensions shown in detail."""
-    from dynas_bounds.data.files import user_path
-    from dynas_bounds.reports.page import DEFAULT_PATH, write_report
+    from dynas_bounds.reports.page import report_path, write_report
 
-    path = user_path(out or DEFAULT_PATH)
-    if path.is_dir():
-        path = path / DEFAULT_PATH.name
-    if path.suffix.lower() not in ("", ".html", ".htm"):
-        raise UsageError(f"The report is an HTML page, so it cannot be saved as {path.suffix}. Use .html.")
+    path = report_path(out)
     check_out(path, "html", reads=[filters.portfolio], home=filters.home)
     write_report(
         filters.load(),

@@ -12,7 +12,7 @@ from dynas_bounds.cli.output import check_out, emit, note, progress
 from dynas_bounds.data.errors import UsageError
 
 if TYPE_CHECKING:
-    from dynas_bounds.archive.fetch import Plan
+    from dynas_bounds.archive.fetch import FetchPlan
     from dynas_bounds.archive.ingest import Ingested, Result
 
 SHOWN_PROBLEMS = 3
@@ -58,7 +58,7 @@ def _print_result(result: "Result") -> None:
         _print_algorithm(algorithm)
 
 
-def _print_plan(plan: "Plan") -> None:
+def _print_plan(plan: "FetchPlan") -> None:
     from dynas_bounds.data.wording import count, file_size
 
     sizes = [item.size for item in plan.downloads]
@@ -163,11 +163,13 @@ def list_stored(format: Format = None, out: Out = None, home: Home = None) -> No
 
 
 def remove(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Exact names, or patterns with * and ?.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="Names, patterns with * and ?, or ids from `live show`.")
+    ],
     source: Annotated[Literal["archive", "own", "live"] | None, typer.Option(help="Only from this source.")] = None,
     home: Home = None,
 ) -> None:
-    """Delete algorithms from the store."""
+    """Delete algorithms or live experiments from the store."""
     from dynas_bounds.data import inventory
 
     for name in inventory.remove(names, home=home, source=source):

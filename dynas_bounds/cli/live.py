@@ -19,7 +19,7 @@ from dynas_bounds.cli.live_options import (
     option,
 )
 from dynas_bounds.cli.options import Dims, Format, Functions, Home, Out
-from dynas_bounds.cli.output import emit, note, progress
+from dynas_bounds.cli.output import check_out, emit, note, progress
 
 if TYPE_CHECKING:
     from dynas_bounds.live.experiments.runner import Executor
@@ -35,6 +35,8 @@ def _prepare(kind: type[_Kind], options: Mapping[str, Any], preset: Mapping[str,
     if "budget" in given:
         given["budgets"] = {}  # The option also holds where the file gives a dimension its own budget.
     experiment = kind.load(options["file"], **{**preset, **given})
+    reads = [options["file"], *experiment.solver_files()]
+    check_out(options["out"], options["format"], reads=reads, home=options["home"])
     # A batch system's signal then ends the command as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return experiment, Executor(options["home"], options["workers"], options["scheduler"], progress)
@@ -196,6 +198,7 @@ def show(
     """Print stored results. It runs nothing."""
     from dynas_bounds.live.show import stored_results
 
+    check_out(out, format, home=home)
     table = stored_results(kind, dims=dims or (), experiment=experiment, home=home)
     if table.is_empty():
         note(f"The store holds no such results. `dynas-bounds live {kind}` makes them.")

@@ -9,6 +9,7 @@ import numpy as np
 from dynas_bounds.data import counts
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.runs import Bools, Floats, Ints, target_index
+from dynas_bounds.data.suite import BBOB, Suite
 
 Starters = Literal["reached-final", "reached-split"]
 
@@ -63,6 +64,7 @@ class Cell:
     ert: Floats
     successes: Ints
     rules: Rules
+    suite: Suite = BBOB
 
     @property
     def enough_runs(self) -> Bools:

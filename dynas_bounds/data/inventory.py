@@ -1,6 +1,7 @@
 """What the store holds: listing, finding and removing algorithms."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import polars as pl
 from dynas_bounds.data.errors import UsageError, suggest
 from dynas_bounds.data.files import StrPath
 from dynas_bounds.data.names import clean_name, matching, resolve
-from dynas_bounds.data.store import STARTER_HOME, Algorithm, Store
+from dynas_bounds.data.store import STARTER_HOME, Algorithm, DamagedFileError, Store
 from dynas_bounds.data.study import SOURCES
 from dynas_bounds.data.wording import series
 
@@ -77,25 +78,38 @@ def find_algorithm(name: str, *, home: StrPath | None = None, source: str | None
 
 
 def remove(names: str | Iterable[str], *, home: StrPath | None = None, source: str | None = None) -> list[str]:
-    """Delete algorithms by exact name or wildcard pattern, and return their names.
+    """Delete algorithms by exact name or wildcard pattern, and live experiments by id. Return their names.
 
     Nothing is deleted if a name matches nothing, or both a live solver and other data.
     """
     names = [names] if isinstance(names, str) else list(names)
     store, damaged = Store(home), list[Path]()
     paths: dict[str, list[Path]] = {}
+    experiments = _experiments(store) if source in (None, "live") else {}
     for entry in store.each_entry(damaged=damaged):
         if source in (None, entry.summary.source):
             paths.setdefault(entry.name, []).append(entry.path)
+            if entry.summary.source == "live":
+                experiments[entry.summary.experiment()] = [entry.path]
+    ids = sorted({name for name in names if name in experiments and name not in paths})
+    names = [name for name in names if name not in ids]
     for path in damaged:
         known_as = [name for name in names if store.path_of(name).name == path.name]
         paths.setdefault(known_as[0] if known_as else path.stem, []).append(path)
     for name in names:
         # In any letter case, removing DE a second time would remove de.
         if "*" not in name and "?" not in name and clean_name(name) not in paths:
-            raise UsageError(f"No algorithm matches '{name}'.{suggest(name, paths)}")
+            raise UsageError(f"No algorithm matches '{name}'.{suggest(name, [*paths, *experiments])}")
     chosen = sorted(resolve(names, paths, loose=False))
     if shared := [name for name in chosen if len(paths[name]) > 1]:
         raise UsageError(f"{shared[0]} is both a live solver and other data. Say which with --source.")
-    store.delete([paths[name][0] for name in chosen])
-    return chosen
+    store.delete([paths[name][0] for name in chosen] + [path for id in ids for path in experiments[id]])
+    return chosen + ids
+
+
+def _experiments(store: Store) -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = {}
+    for file in store.result_files():
+        with suppress(DamagedFileError):  # It must not keep anything else from being removed.
+            files.setdefault(file.experiment(), []).append(file.path)
+    return files

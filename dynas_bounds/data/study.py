@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from dynas_bounds.data.cell import Cell, Rules, Starters
 from dynas_bounds.data.errors import DynasError, UsageError, suggest
-from dynas_bounds.data.files import StrPath
+from dynas_bounds.data.files import StrPath, user_path
 from dynas_bounds.data.names import read_portfolio, resolve
 from dynas_bounds.data.runs import Curves, Runs
 from dynas_bounds.data.store import STARTER_HOME, Algorithm, Entry, Store
-from dynas_bounds.data.suite import FUNCTION_NAMES, parse_functions
+from dynas_bounds.data.suite import BBOB, Suite
 from dynas_bounds.data.validation import check_data
 
 SOURCES = ("archive", "own", "live", "starter")
@@ -34,10 +35,12 @@ class Study:
     algorithms: Sequence[Algorithm] = field(repr=False)
     run_readers: Mapping[str, Callable[[int], Runs]] = field(repr=False)
     rules: Rules
-    functions: Sequence[int] = field(default=tuple(FUNCTION_NAMES), repr=False)
+    functions: Sequence[int] = field(default=tuple(BBOB.functions), repr=False)
     chosen_dims: Sequence[int] = ()
+    suite: Suite = BBOB
     focus: str | None = None
     store: Store | None = field(default=None, repr=False)
+    portfolio_file: Path | None = field(default=None, repr=False)
     notes: Sequence[str] = field(default=(), repr=False)
     call: str = field(default="study", repr=False)
     _cells: dict[int, list[Cell]] = field(default_factory=dict, repr=False)
@@ -50,7 +53,7 @@ class Study:
         if focus is not None and focus not in data:
             raise UsageError(f"The focus '{focus}' is none of the algorithms.{suggest(focus, data)}")
         for name, rows in data.items():
-            check_data(name, rows)
+            check_data(name, rows, BBOB)
         algorithms = [Algorithm(name=name, source="own", data=data[name]) for name in sorted(data)]
         readers = {name: runs.in_dim for name, runs in data.items() if isinstance(runs, Runs)}
         summaries = [replace(algorithm, data=algorithm.curves()) for algorithm in algorithms]
@@ -102,7 +105,7 @@ class Study:
                 members = owner[own]
                 names = [self.names[member] for member in members.tolist()]
                 arrays = rows.runs[own], rows.ert[own, :end], rows.successes[own, :end]
-                cells.append(Cell(function, dim, members, names, *arrays, self.rules))
+                cells.append(Cell(function, dim, members, names, *arrays, self.rules, self.suite))
         return cells
 
 
@@ -161,7 +164,7 @@ def load(
     given = [f"{key}={value!r}" for key, value in locals().items() if key != "home" and value is not None]
     rules = Rules(target, min_runs, min_successes, starters)
     wanted_functions = ",".join(map(str, _listed(functions)))
-    ids = parse_functions(wanted_functions) if wanted_functions else list(FUNCTION_NAMES)
+    ids = BBOB.parse_functions(wanted_functions) if wanted_functions else list(BBOB.functions)
     store = Store(home)
     entries, offered = _from_sources(store, _listed(source))
     chosen = resolve(_listed(algorithms), offered) | (read_portfolio(portfolio, offered) if portfolio else set())
@@ -182,6 +185,7 @@ def load(
         ids,
         focus=focus,
         store=store,
+        portfolio_file=user_path(portfolio).absolute() if portfolio else None,
         call=f"dynas_bounds.load({', '.join(given)})",
         notes=[STARTER_NOTE] if source is None and entries[min(chosen)].summary.source == "starter" else [],
     )

@@ -7,7 +7,7 @@ import numpy as np
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.ert import evaluations_spent
 from dynas_bounds.data.runs import TARGETS, Curves, Runs
-from dynas_bounds.data.suite import FUNCTION_NAMES
+from dynas_bounds.data.suite import Suite
 
 _BY_TARGET = ("hits", "ert", "successes")
 
@@ -24,9 +24,9 @@ def _fault_of_shape(data: Runs | Curves) -> str | None:
     return None
 
 
-def _fault_of_cells(data: Runs | Curves) -> str | None:
-    if unknown := set(data.function.tolist()) - set(FUNCTION_NAMES):
-        return f"{min(unknown)} is no BBOB function; the ids are 1 to {len(FUNCTION_NAMES)}"
+def _fault_of_cells(data: Runs | Curves, suite: Suite) -> str | None:
+    if unknown := set(data.function.tolist()) - set(suite.functions):
+        return suite.unknown(min(unknown))
     if not ((data.dim >= 1) & (data.dim % 1 == 0)).all():
         return "a dimension must be a whole number from 1"
     return None
@@ -47,10 +47,10 @@ def _fault_of_runs(runs: Runs) -> str | None:
     return None
 
 
-def check_data(name: str, data: object) -> None:
+def check_data(name: str, data: object, suite: Suite) -> None:
     if not isinstance(data, Runs | Curves):
         raise UsageError(f"The data of {name} must be `Runs`, not {type(data).__name__}.")
-    fault = _fault_of_shape(data) or _fault_of_cells(data)
+    fault = _fault_of_shape(data) or _fault_of_cells(data, suite)
     if fault is None and isinstance(data, Runs):
         fault = _fault_of_runs(data)
     if fault:

@@ -60,8 +60,8 @@ def _switch_parts(experiment: StoredExperiment, study: Study) -> Parts:
         counts = {column: heading for column, heading in _COUNTS.items() if not column.startswith("clearly")}
     caption = "The mean is geometric, over the cells that both sides solve."
     yield Table("Cells won and lost", caption, tally(table), counts)
-    yield switches.predicted_against_achieved(table)
-    yield from map(switches.achieved_speedups, table.partition_by("dim"))
+    yield switches.predicted_against_achieved(table, study.suite)
+    yield from (switches.achieved_speedups(rows, study.suite) for rows in table.partition_by("dim"))
     yield Table("Every switch", "One row a cell and trigger.", table, folded=True)
 
 

@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from dynas_bounds.bounds.divisions import DIVISIONS
 from dynas_bounds.bounds.shapley import SAMPLES
-from dynas_bounds.data.files import StrPath, write_atomically
+from dynas_bounds.data.destinations import check_file
+from dynas_bounds.data.errors import UsageError
+from dynas_bounds.data.files import StrPath, user_path, write_atomically
 from dynas_bounds.data.study import Study
-from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports import appendix
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import overview
@@ -38,6 +39,16 @@ def _asset(package: str, path: str) -> Markup:
     return Markup(files(package).joinpath(path).read_text("utf-8"))
 
 
+def report_path(out: StrPath | None) -> Path:
+    """The file that `out` means. A folder gets the default name."""
+    path = user_path(out or DEFAULT_PATH)
+    if path.is_dir():
+        return path / DEFAULT_PATH.name
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise UsageError(f"The report is an HTML page, so it cannot be saved as {path.suffix}. Use .html.")
+    return path
+
+
 def write_report(
     study: Study,
     out: StrPath | None = None,
@@ -55,6 +66,8 @@ def write_report(
     The study's dimensions get the detail sections; the overview covers all that are stored. `paper_only` leaves
     out what goes beyond the paper's bound. `command` is shown as the way to make the page again.
     """
+    path = report_path(out)
+    check_file(path, reads=[study.portfolio_file], store=study.store.home if study.store else None)
     options = {"most": most, "switch_cost": switch_cost, "splits": splits, "samples": samples, "seed": seed}
     whole = Analysis(study, most, switch_cost, splits, samples, seed)
     details = [replace(whole, study=study.in_dims([dim])) for dim in study.dims]
@@ -71,7 +84,7 @@ def write_report(
         summary=summarise(whole, details, pl.concat(bounds), paper_only=paper_only),
         sections=sections,
         first_dim=5 if 5 in study.dims else study.dims[0],
-        function_names=FUNCTION_NAMES,
+        function_names=study.suite.functions,
         definitions=appendix.definitions(study),
         command=command or f"dynas_bounds.write_report({study.call}, {keywords})",
         version=version("dynas-bounds"),
@@ -80,7 +93,5 @@ def write_report(
         script=_asset(__package__, "assets/page.js") + _asset(__package__, "assets/pairs.js"),
         style=_asset(__package__, "assets/page.css"),
     )
-    path = DEFAULT_PATH if out is None else Path(out).expanduser()
-    path = path / DEFAULT_PATH.name if path.is_dir() else path
     write_atomically(path, page.encode(errors="replace"))
     return path

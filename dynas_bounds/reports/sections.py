@@ -6,12 +6,12 @@ import polars as pl
 
 from dynas_bounds import tables
 from dynas_bounds.bounds.flags import FLAG_WORDS
-from dynas_bounds.data.suite import FUNCTION_GROUPS, FUNCTION_NAMES
+from dynas_bounds.data.suite import Suite
 from dynas_bounds.data.wording import count
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise
 from dynas_bounds.reports.parts import CellView, Chart, Explorer, Section, Table
-from dynas_bounds.reports.style import cell_title, pretty, ratio
+from dynas_bounds.reports.style import pretty, ratio
 from dynas_bounds.tables.sentences import best_triple, held_out_gaps
 
 Row = dict[str, Any]
@@ -38,12 +38,12 @@ def _alternatives(row: Row) -> tuple[str, str]:
     return ", ".join(counts), "\n".join(lines)
 
 
-def _small_print(row: Row, runs: dict[str, int]) -> Row:
+def _small_print(row: Row, runs: dict[str, int], suite: Suite) -> Row:
     def evidence(name: str, what: str, value: str, successes: str) -> str:
         known = "" if row[successes] is None else f" · {row[successes]}/{runs[row[name]]}"
         return f"{what} {pretty(row[value])}{known}"
 
-    about = {"name": FUNCTION_NAMES[row["function"]], "group": FUNCTION_GROUPS[row["function"]]}
+    about = {"name": suite.functions[row["function"]], "group": suite.group_of(row["function"])}
     if row["speedup"] is None:
         return about | {"vbs_static": "no admissible algorithm"}
     near, near_names = _alternatives(row)
@@ -65,7 +65,7 @@ def _small_print(row: Row, runs: dict[str, int]) -> Row:
 def bounds_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
     table = bounds.join(tables.alternatives(analysis.study), on=["function", "dim"], how="left", maintain_order="left")
     rows = [
-        row | _small_print(row, dict(zip(each.names, each.runs.tolist(), strict=True)))
+        row | _small_print(row, dict(zip(each.names, each.runs.tolist(), strict=True)), each.suite)
         for row, each in zip(table.iter_rows(named=True), analysis.study.cells(), strict=True)
     ]
     notes = [
@@ -119,8 +119,8 @@ def bounds_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
     return Section("bounds", "The bounds", [shown], analysis.dim)
 
 
-def _story(row: Row) -> str:
-    title = cell_title(row["function"], row["dim"])
+def _story(row: Row, suite: Suite) -> str:
+    title = suite.title(row["function"], row["dim"])
     if row["speedup"] is None:
         return f"{title}: no algorithm is admissible."
     text = f"{title}: the best algorithm alone is {row['vbs_static']}, with an ERT of {pretty(row['ert_static'])}. "
@@ -136,9 +136,15 @@ def _story(row: Row) -> str:
 
 def function_section(analysis: Analysis, bounds: pl.DataFrame) -> Section:
     views = [
-        CellView(each.function, _story(row), cell.curves(each), cell.empty_pairs(each), cell.pair_terms(each))
+        CellView(
+            each.function,
+            _story(row, analysis.study.suite),
+            cell.curves(each),
+            cell.empty_pairs(each),
+            cell.pair_terms(each),
+        )
         if row["algorithms"]
-        else CellView(each.function, _story(row))
+        else CellView(each.function, _story(row, analysis.study.suite))
         for row, each in zip(bounds.iter_rows(named=True), analysis.study.cells(), strict=True)
     ]
     first = bounds.sort(pl.col("flags") == "", "speedup", descending=True, nulls_last=True)["function"][0]

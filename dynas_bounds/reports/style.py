@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports.parts import Spec
 from dynas_bounds.tables.formats import readable
 
@@ -94,10 +93,6 @@ def ratio(number: float | None) -> str:
 def link(function: int, dim: int) -> str:
     """The address of a function's view. A point whose `customdata` is one opens it on a click."""
     return f"d{dim}-f{function}"
-
-
-def cell_title(function: int, dim: int) -> str:
-    return f"f{function} {FUNCTION_NAMES[function]}, {dim}-D"
 
 
 def category_axis(labels: Sequence[str], **more: Any) -> Spec:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.data.study import Study
-from dynas_bounds.data.suite import FUNCTION_NAMES
+from dynas_bounds.data.suite import Suite
 from dynas_bounds.data.wording import count, dim_list, series
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.style import pretty, ratio
@@ -61,11 +61,11 @@ def _single_best(details: Sequence[Analysis]) -> str:
     )
 
 
-def _leaders(table: pl.DataFrame) -> list[dict[str, Any]]:
+def _leaders(table: pl.DataFrame, suite: Suite) -> list[dict[str, Any]]:
     """The highest speed-ups that carry no flag and do not vanish on held-out runs."""
     trusted = table.filter(pl.col("flags") == "", pl.col("speedup") >= 1.005, pl.col("held_out").fill_null(2) > 1)
     rows = trusted.sort("speedup", descending=True, maintain_order=True).head(HEADLINES).to_dicts()
-    return [row | {"name": FUNCTION_NAMES[row["function"]]} for row in rows]
+    return [row | {"name": suite.functions[row["function"]]} for row in rows]
 
 
 def _held_out(study: Study, table: pl.DataFrame) -> tuple[list[Figure], str]:
@@ -129,4 +129,4 @@ def summarise(whole: Analysis, details: Sequence[Analysis], bounds: pl.DataFrame
         focus_figures, sentence = _focus(whole)
         figures += focus_figures
         sentences.append(sentence)
-    return Summary(figures, sentences, _leaders(table))
+    return Summary(figures, sentences, _leaders(table, study.suite))

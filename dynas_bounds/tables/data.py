@@ -8,7 +8,6 @@ import polars as pl
 from dynas_bounds.data.cell import Cell
 from dynas_bounds.data.runs import TARGETS, Curves
 from dynas_bounds.data.study import Study
-from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.tables.frames import frame, no_rows
 
 
@@ -97,7 +96,7 @@ def damaged(study: Study) -> pl.DataFrame:
     """The problems that were found when the data was read."""
     # A problem outside the study's cells, such as a dimension lost whole, is hidden only by an explicit filter.
     dims = study.chosen_dims
-    unwanted = set(FUNCTION_NAMES) - set(study.functions)
+    unwanted = set(study.suite.functions) - set(study.functions)
     rows = [
         {
             "algorithm": algorithm.name,

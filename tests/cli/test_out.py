@@ -98,6 +98,12 @@ def test_other_files_are_written_and_replaced(run):
         assert len(pl.read_csv(out.removeprefix("~/"), glob=False)) == 2
 
 
+@pytest.mark.parametrize(("out", "words"), [("mine", "the input"), ("store/FORMAT", "the store"), ("r.pdf", "HTML")])
+def test_write_report_is_guarded(out, words):
+    with pytest.raises(db.UsageError, match=words):
+        db.write_report(db.load(portfolio="mine"), out)
+
+
 def test_the_api_knows_a_store():
     before = contents("store")
     with pytest.raises(db.UsageError, match="belongs to the store"):

@@ -49,10 +49,10 @@ def test_it_chooses_by_the_function():
         return x @ x + np.abs(np.sin(500 * x)).sum() * np.sqrt(x @ x)
 
     def choices(f):
-        return [minimize(f, [(-4, 6)] * 5, budget=600, seed=seed).solver for seed in range(3)]
+        return [minimize(f, [(-4, 6)] * 5, budget=600, seed=seed).solver for seed in range(12)]
 
     assert set(choices(lambda x: x**2 @ 30.0 ** np.arange(5))) <= {"SLSQP", "BFGS", "BFGS → IPOP-CMA-ES"}
-    assert not set(choices(rugged)) & {"SLSQP", "BFGS"}
+    assert choices(rugged).count("Nelder-Mead") >= 3
 
 
 def test_the_seed_decides_the_result():

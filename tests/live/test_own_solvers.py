@@ -122,7 +122,7 @@ def test_an_exception_names_its_place_and_the_other_tasks_finish(folder, run, ho
     done = run(*f"live record {SMALL} --dim 3 --budget 99 --seed 7 --solver mine.py:fragile --solver DE".split())
     assert done.code == 1
     assert "On f1 in 3-D, instance 1, seed 7: The solver fragile raised ZeroDivisionError: no luck" in done.err
-    assert f"mine.py, line {SOURCE.splitlines().index('    if objective.dim == 3:') + 2}" in done.err
+    assert f"in fragile, line {SOURCE.splitlines().index('    if objective.dim == 3:') + 2}" in done.err
     assert len(list(home.glob("live/checkpoints/*"))) == 6
     assert dynas_bounds.list_algorithms()["algorithm", "runs"].rows() == [("DE", 12)]
 
@@ -219,3 +219,10 @@ def test_no_run_is_served_after_an_edit_to_the_package(tmp_path, file, old, new)
     before, source = record(), tmp_path / "dynas_bounds" / "live" / file
     source.write_text(source.read_text().replace(old, new))
     assert record() != before
+
+
+@pytest.mark.parametrize("out", ["mine.py", "settings.toml"])
+def test_no_command_writes_over_its_solver_or_its_experiment(folder, run, out):
+    (folder / "settings.toml").write_text("solvers = 'mine.py:climber'")
+    done = run("live", "record", "settings.toml", "--format", "csv", "--out", out)
+    assert (done.code, "climber" in (folder / out).read_text()) == (2, True)

@@ -93,7 +93,7 @@ def test_a_store_of_format_1_shows_its_live_results_before_and_after_new_ones(fo
 
 
 def test_stored_results_are_shown_and_reported_without_the_live_extra(format_1, tmp_path):
-    extra = ["scipy", "ioh", "modcma", "sklearn", "loky", "greenlet", "pydantic"]
+    extra = ["scipy", "ioh", "modcma", "sklearn", "loky", "greenlet"]
     code = f"import sys; sys.modules.update(dict.fromkeys({extra})); from dynas_bounds.cli import main; main()"
     page = tmp_path / "page.html"
     for command in (["live", "show", "select"], ["report", "--dim", "2", "--dim", "3", "--out", page]):

@@ -73,7 +73,7 @@ class Handover:
         order = np.argsort(relative)
         return directions[:, order], longest * relative[order]
 
-    def population(self, size: int, rng: np.random.Generator, *, radius: float | None) -> Floats:
+    def population(self, size: int, rng: np.random.Generator, *, radius: float | None = None) -> Floats:
         """Points in the cube, one a row: anywhere when cold, else `x` and others around it.
 
         They lie within ±`radius` of `x` or, with no radius, are drawn from the model.

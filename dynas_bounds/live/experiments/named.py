@@ -87,6 +87,11 @@ def name_of(spec: str) -> str:
     return spec.rpartition(":")[2].strip()
 
 
+def file_of(spec: str) -> Path | None:
+    place = spec.rpartition(":")[0].strip()
+    return Path(place).expanduser() if place.endswith(".py") else None
+
+
 def named_solvers(specs: Iterable[str], portfolio: Portfolio, own: Portfolio | None) -> dict[str, NamedSolver]:
     """The solvers that `specs` name, then the user's `own`."""
     solvers: dict[str, NamedSolver] = {}
@@ -99,8 +104,7 @@ def named_solvers(specs: Iterable[str], portfolio: Portfolio, own: Portfolio | N
 
 
 def _load(spec: str) -> Any:
-    place = spec.rpartition(":")[0].strip()
-    file = Path(place).expanduser() if place.endswith(".py") else None
+    place, file = spec.rpartition(":")[0].strip(), file_of(spec)
     if file and not file.is_file():
         raise UsageError(f"There is no file {place}, which should hold the solver {name_of(spec)}.")
     # As for a script, its neighbours can be imported.
@@ -121,5 +125,5 @@ def _explained(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     others = ("site-packages", str(Path(__file__).parents[2]), str(Path(inspect.__file__).parent), "<frozen")
     own = [frame for frame in frames if not any(mark in frame.filename for mark in others)]
-    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    where = f" (in {own[-1].name}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{where}"

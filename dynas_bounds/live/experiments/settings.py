@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from dynas_bounds.data.errors import UsageError, suggest
 from dynas_bounds.data.files import read_text
-from dynas_bounds.data.suite import BBOB, Suite, parse_functions
-from dynas_bounds.live.experiments.named import NamedSolver, is_own, named_solvers
+from dynas_bounds.data.suite import BBOB, Suite
+from dynas_bounds.live.experiments.named import NamedSolver, file_of, is_own, named_solvers
 from dynas_bounds.live.experiments.provenance import library_versions
 from dynas_bounds.live.portfolios import IMPROVED, Portfolio
 
@@ -58,7 +58,7 @@ def _folded(word: object) -> str:
 
 
 def _function_list(value: object) -> object:
-    return parse_functions(value) if isinstance(value, str) else value
+    return BBOB.parse_functions(value) if isinstance(value, str) else value
 
 
 def _solver_spec(spec: str, portfolio: Portfolio) -> str:
@@ -138,6 +138,9 @@ class Experiment(BaseModel):
     def solver_specs(self) -> list[str]:
         """The chosen solvers, each once and in the portfolio's spelling; by default the whole portfolio."""
         return list(dict.fromkeys(_solver_spec(spec, self.built_in()) for spec in self.solvers or self.built_in()))
+
+    def solver_files(self) -> list[Path]:
+        return [file for spec in self.solver_specs() if (file := file_of(spec))]
 
     def named_solvers(self, own: Portfolio | None = None) -> dict[str, NamedSolver]:
         return named_solvers(self.solver_specs(), self.built_in(), own)

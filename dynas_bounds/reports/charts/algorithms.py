@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds import tables
-from dynas_bounds.data.suite import FUNCTION_NAMES
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts.heatmap import GAIN_OR_LOSS, Scale, Tile, by_function, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
@@ -18,7 +17,6 @@ from dynas_bounds.reports.style import (
     MUTED,
     ORANGE,
     category_axis,
-    cell_title,
     function_axis,
     label,
     link,
@@ -116,7 +114,7 @@ def improvement(analysis: Analysis, column: Literal["i1", "i2"]) -> Chart:
         for x, function in enumerate(functions):
             value = values.get((name, function))
             found = "not admissible" if value is None else f"{column.upper()} = {pretty(value)}"
-            hover = f"<b>{plain(name)}</b><br>{cell_title(function, dim)}: {found}"
+            hover = f"<b>{plain(name)}</b><br>{analysis.study.suite.title(function, dim)}: {found}"
             text = "" if value is None or value >= I_CAP else f"{round(value, 1):g}"
             tiles.append(Tile(x, y, value, hover, link(function, dim), text))
     role, verb = ("Starters", "first") if column == "i1" else ("Finishers", "second")
@@ -147,13 +145,13 @@ def pairwise_gains(analysis: Analysis) -> Chart:
     tiles = []
     for row_index, a1 in enumerate(study.names):
         for column_index, a2 in enumerate(study.names):
-            for function in FUNCTION_NAMES:
+            for function in study.suite.functions:
                 row = pairs.get((a1, a2, function), {})
                 split = f"switch at {pretty(row['split'])}" if row.get("split") else "no switch"
                 found = f"speed-up {pretty(row['speedup'])}, {split}" if row else "not both admissible"
                 down, across = divmod(function - 1, _BLOCK_WIDTH)
                 x, y = column_index * (_BLOCK_WIDTH + 1) + across, row_index * (_BLOCK_HEIGHT + 1) + down
-                hover = f"<b>{plain(a1)} → {plain(a2)}</b><br>{cell_title(function, dim)}: {found}"
+                hover = f"<b>{plain(a1)} → {plain(a2)}</b><br>{analysis.study.suite.title(function, dim)}: {found}"
                 tiles.append(Tile(x, y, row.get("speedup"), hover, link(function, dim), str(function)))
     size = len(study.names)
 

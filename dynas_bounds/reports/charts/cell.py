@@ -24,7 +24,6 @@ from dynas_bounds.reports.style import (
     INK,
     PALETTE,
     category_axis,
-    cell_title,
     downward,
     label,
     plain,
@@ -51,7 +50,7 @@ def empty_pairs(cell: Cell) -> Chart:
     """The pair heatmap before its values are filled in, here or by the page."""
     axis = {"tickfont": {"size": 11}, "constrain": "domain"}
     return Chart(
-        f"Every starter with every finisher: {cell_title(cell.function, cell.dim)}",
+        f"Every starter with every finisher: {cell.suite.title(cell.function, cell.dim)}",
         "The ERT of VBS_static over the pair's T at its best split point: blue beats every algorithm alone. "
         "A row that is blue throughout is a good starter, and a column a good finisher.",
         [DEEP_GAIN_OR_LOSS.style()],
@@ -158,7 +157,7 @@ def curves(cell: Cell, *, top: int | None = CURVES) -> Chart:
             }
         )
     return Chart(
-        f"Fixed-target curves: {cell_title(cell.function, cell.dim)}",
+        f"Fixed-target curves: {cell.suite.title(cell.function, cell.dim)}",
         "The ERT of the most useful algorithms on each target. The stitched curve follows the starter to the "
         "switch, and from there adds what the finisher needed.",
         traces,

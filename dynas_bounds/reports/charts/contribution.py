@@ -13,7 +13,6 @@ from dynas_bounds.reports.style import (
     LEGEND_ABOVE,
     ORANGE,
     PALETTE,
-    cell_title,
     downward,
     figure_text,
     label,
@@ -143,7 +142,8 @@ def focus(analysis: Analysis, dim: int) -> Chart:
     for y, (role, words) in enumerate(ROLE_WORDS.items()):
         for x, function in enumerate(functions):
             row = rows.get((function, role), {})
-            hover = f"<b>{cell_title(function, dim)}, {words}</b><br>{_describe_gain(row) if row else 'No data'}"
+            where = analysis.study.suite.title(function, dim)
+            hover = f"<b>{where}, {words}</b><br>{_describe_gain(row) if row else 'No data'}"
             tile = Tile(x, y, row.get("gain"), hover, link(function, dim))
             if tile.value is not None and tile.value > 1 and not row["clear"]:
                 tile = tile._replace(value=1, text=f"({figure_text(tile.value)})")

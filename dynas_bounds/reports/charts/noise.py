@@ -16,7 +16,6 @@ from dynas_bounds.reports.style import (
     MUTED,
     ORANGE,
     PALETTE,
-    cell_title,
     downward,
     function_axis,
     label,
@@ -62,7 +61,8 @@ def held_out(analysis: Analysis) -> Chart:
         "customdata": [link(function, analysis.dim) for function in table["function"]],
         "hoverinfo": "text",
         "hovertext": [
-            f"<b>{cell_title(row['function'], row['dim'])}</b><br>The paper's speed-up: {pretty(row['speedup'])}<br>"
+            f"<b>{analysis.study.suite.title(row['function'], row['dim'])}</b><br>"
+            f"The paper's speed-up: {pretty(row['speedup'])}<br>"
             f"Held out: {pretty(row['held_out'])} ({pretty(row['low'])} to {pretty(row['high'])})<br>"
             f"Divisions won {row['won']:.0%}, lost {row['lost']:.0%}, undefined {row['undefined']:.0%}"
             for row in table.iter_rows(named=True)
@@ -160,7 +160,9 @@ def schedules(analysis: Analysis, switches: int) -> Chart:
         gains.append(ratio(row["speedup"]) + ("" if row["held_out"] is None else f" | {ratio(row['held_out'])}"))
         starts = [TARGETS[0] * 1.5, *row["splits"][:-1]]
         for name, start, end in zip(row["members"], starts, row["splits"], strict=True):
-            hover = f"<b>{cell_title(row['function'], row['dim'])}</b><br>{plain(name)} to {pretty(end)}"
+            hover = (
+                f"<b>{analysis.study.suite.title(row['function'], row['dim'])}</b><br>{plain(name)} to {pretty(end)}"
+            )
             leg = {"y": y, "base": start, "x": end - start, "text": label(name), "hovertext": hover}
             for key, value in (leg | {"customdata": link(row["function"], row["dim"])}).items():
                 bars[key].append(value)

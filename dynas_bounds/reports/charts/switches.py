@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from dynas_bounds.data.suite import Suite
 from dynas_bounds.reports.live_sentences import trigger_label
 from dynas_bounds.reports.parts import Chart, Spec
-from dynas_bounds.reports.style import LEGEND_ABOVE, MUTED, PALETTE, cell_title, numbered_functions, plain, pretty
+from dynas_bounds.reports.style import LEGEND_ABOVE, MUTED, PALETTE, numbered_functions, plain, pretty
 
 _MARKS = {
     "target": {"color": PALETTE[0], "symbol": "circle"},
@@ -17,10 +18,10 @@ _MARKS = {
 _GUIDE = {"color": MUTED, "width": 1, "dash": "dot"}
 
 
-def _hover(row: dict[str, Any]) -> str:
+def _hover(row: dict[str, Any], suite: Suite) -> str:
     number = {name: pretty(value) for name, value in row.items() if isinstance(value, float)}
     return (
-        f"{cell_title(row['function'], row['dim'])}<br>"
+        f"{suite.title(row['function'], row['dim'])}<br>"
         f"{plain(row['a1'])} → {plain(row['a2'])} at {number['split']}<br>"
         f"predicted {number['predicted']}, achieved {number['achieved']}<br>"
         f"static {plain(row['static_solver'])}: {number['static']}<br>"
@@ -28,7 +29,7 @@ def _hover(row: dict[str, Any]) -> str:
     )
 
 
-def _markers(rows: pl.DataFrame, x: pl.Series, y: pl.Series) -> Spec:
+def _markers(rows: pl.DataFrame, x: pl.Series, y: pl.Series, suite: Suite) -> Spec:
     """The rows of one trigger."""
     trigger, oracle = rows["trigger"][0], rows["oracle"][0]
     return {
@@ -38,7 +39,7 @@ def _markers(rows: pl.DataFrame, x: pl.Series, y: pl.Series) -> Spec:
         "x": x.to_list(),
         "y": y.to_list(),
         "marker": {**_MARKS[trigger], "size": 7},
-        "text": [_hover(row) for row in rows.iter_rows(named=True)],
+        "text": [_hover(row, suite) for row in rows.iter_rows(named=True)],
         "hoverinfo": "text",
     }
 
@@ -58,10 +59,10 @@ def _drawable(table: pl.DataFrame, *columns: str) -> tuple[pl.DataFrame, str]:
     )
 
 
-def predicted_against_achieved(table: pl.DataFrame) -> Chart:
+def predicted_against_achieved(table: pl.DataFrame, suite: Suite) -> Chart:
     """T from the records against the ERT of the real switch, for a table from `live.switch`."""
     shown, hidden = _drawable(table, "predicted", "achieved")
-    traces = [_markers(rows, rows["predicted"], rows["achieved"]) for rows in _by_trigger(shown)]
+    traces = [_markers(rows, rows["predicted"], rows["achieved"], suite) for rows in _by_trigger(shown)]
     values = [*shown["predicted"], *shown["achieved"]]
     ends = [min(values, default=1), max(values, default=10)]
     diagonal = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": _GUIDE, "hoverinfo": "skip"}
@@ -80,7 +81,7 @@ def predicted_against_achieved(table: pl.DataFrame) -> Chart:
     )
 
 
-def achieved_speedups(table: pl.DataFrame) -> Chart:
+def achieved_speedups(table: pl.DataFrame, suite: Suite) -> Chart:
     """Each switch's speed-up over the static side with its interval, for the rows of one dimension."""
     shown, hidden = _drawable(table, "achieved", "static")
     traces = []
@@ -92,7 +93,9 @@ def achieved_speedups(table: pl.DataFrame) -> Chart:
             "arrayminus": (rows["speedup"] - rows["low"].clip(lower_bound=1e-6)).to_list(),
             "color": _MARKS[rows["trigger"][0]]["color"],
         }
-        traces.append({**_markers(rows, place, rows["speedup"]), "error_y": {**bars, "thickness": 1, "width": 0}})
+        traces.append(
+            {**_markers(rows, place, rows["speedup"], suite), "error_y": {**bars, "thickness": 1, "width": 0}}
+        )
     functions = table["function"].unique().sort().to_list()
     speedups = [1.0, *shown["speedup"]]
     return Chart(
