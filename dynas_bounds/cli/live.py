@@ -178,13 +178,13 @@ def compare(
     out: Out = None,
     home: Home = None,
 ) -> None:
-    """Put a real switch and the real selector beside the bounds (by default in 5-D), all as ERT."""
+    """Put a real switch, the selector and dynas beside the bounds (by default in 5-D), all as ERT."""
     from dynas_bounds.live.experiments.compare import QUICK, CompareExperiment, compare
-    from dynas_bounds.reports.live_sentences import shares
+    from dynas_bounds.reports.live_sentences import against_the_archive, shares
 
     table = compare(*_prepare(CompareExperiment, locals(), QUICK if quick else {}), record=record, replace=replace)
     emit(table, format, out)
-    note("\n".join(shares(table)))
+    note("\n".join([*shares(table), *against_the_archive(table)]))
 
 
 def show(

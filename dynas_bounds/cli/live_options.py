@@ -19,7 +19,9 @@ Portfolio = Annotated[str | None, typer.Option("--portfolio", metavar="NAME", he
 Solvers = Annotated[
     list[str] | None,
     typer.Option(
-        "--solver", metavar="NAME", help="A solver of the portfolio, FILE.py:NAME or MODULE:NAME; repeat for more."
+        "--solver",
+        metavar="NAME",
+        help="A solver of the portfolio, dynas, FILE.py:NAME or MODULE:NAME; repeat for more.",
     ),
 ]
 Instances = Annotated[

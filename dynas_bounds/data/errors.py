@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-_LIVE_MODULES = ("cloudpickle", "greenlet", "ioh", "loky", "modcma", "pydantic", "scipy", "sklearn", "threadpoolctl")
+_LIVE_MODULES = ("cloudpickle", "ioh", "modcma", "pydantic", "sklearn", "threadpoolctl")
 
 
 class DynasError(Exception):

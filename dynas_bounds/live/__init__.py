@@ -1,4 +1,4 @@
-"""Real solvers, warm-started switches and the selector. They need the extra `live`.
+"""Real solvers, policies and experiments. All but `minimize` and `Optimizer` need the extra `live`.
 
 Names load on first use, so that reports can read stored results without it. `__init__.pyi` lists them.
 """

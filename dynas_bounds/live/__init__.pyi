@@ -15,9 +15,12 @@ from .experiments.runner import Executor as Executor
 from .experiments.switch import SwitchExperiment as SwitchExperiment
 from .experiments.switch import switch as switch
 from .learning.ela import ela_features as ela_features
-from .minimizing import minimize as minimize
+from .minimizing.call import minimize as minimize
+from .minimizing.optimizer import Optimizer as Optimizer
+from .policies.dynas import Dynas as Dynas
 from .policies.restart import Restarts as Restarts
 from .policies.switch import Switch as Switch
+from .portfolios import BLIND as BLIND
 from .portfolios import IMPROVED as IMPROVED
 from .portfolios import PAPER as PAPER
 from .selection.experiment import SelectExperiment as SelectExperiment

@@ -4,15 +4,20 @@ import math
 from collections.abc import Mapping
 
 from dynas_bounds.live.engine.turns import Solver
+from dynas_bounds.live.policies.dynas import Dynas
 from dynas_bounds.live.policies.selector import Plan
+from dynas_bounds.live.solvers.active_cmaes import ActiveCmaes
 from dynas_bounds.live.solvers.bfgs import Bfgs
 from dynas_bounds.live.solvers.cmaes import Cmaes
 from dynas_bounds.live.solvers.de import DifferentialEvolution
 from dynas_bounds.live.solvers.ipop import Ipop
+from dynas_bounds.live.solvers.line_search import LineSearches
 from dynas_bounds.live.solvers.mlsl import Mlsl
 from dynas_bounds.live.solvers.nelder_mead import NelderMead
 from dynas_bounds.live.solvers.powell import Powell
 from dynas_bounds.live.solvers.pso import ParticleSwarm
+from dynas_bounds.live.solvers.quasi_newton import QuasiNewton
+from dynas_bounds.live.solvers.shade import Shade
 from dynas_bounds.live.solvers.slsqp import Slsqp
 
 Portfolio = Mapping[str, Solver]
@@ -40,6 +45,16 @@ IMPROVED: Portfolio = {
     "SLSQP": Slsqp(),
 }
 """The same five families with our hand-overs, and four more solvers."""
+
+BLIND: Portfolio = {
+    "dynas": Dynas(),
+    "Quasi-Newton": QuasiNewton(first_step=1.0),
+    "Brent-STEP": LineSearches(),
+    "Mirrored-CMA-ES": ActiveCmaes(),
+    "Surrogate-CMA-ES": ActiveCmaes(surrogate=True),
+    "SHADE": Shade(),
+}
+"""`dynas` and its solvers, which use no absolute tolerance. An experiment takes them when it names them."""
 
 PORTFOLIOS: Mapping[str, Portfolio] = {"paper": PAPER, "improved": IMPROVED}
 

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.runs import Floats
 from dynas_bounds.data.suite import Suite
 
@@ -17,23 +15,48 @@ BOUND = 5.0
 Function = Callable[[Floats], float]
 
 
-class Boxed:
-    """A function on a box, as a function on the solvers' cube. A point outside is clipped to it.
+def inside(points: Floats) -> Floats:
+    """The nearest points of the cube. This is several times as fast as `clip`."""
+    return np.minimum(np.maximum(points, -BOUND), BOUND)
 
-    >>> Boxed(sum, [0, 0], [1, 100])(np.array([0.0, 7.0]))
-    100.5
+
+class Box:
+    """Maps the solvers' cube onto a box. A variable with equal bounds is fixed, and has no coordinate in the cube.
+
+    >>> Box([0, 3, 0], [1, 3, 100]).from_cube(np.array([[0.0, 7.0]])).tolist()
+    [[0.5, 3.0, 100.0]]
     """
 
+    def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
+        self.lower, self.upper = np.asarray(lower, float), np.asarray(upper, float)
+        self._free = np.flatnonzero(self.lower < self.upper)
+        self.dim = len(self._free)
+        # Halves, so that the width of a huge box cannot overflow.
+        self._centre = self.lower / 2 + self.upper / 2
+        self._scale = (self.upper / 2 - self.lower / 2) / BOUND
+
+    def from_cube(self, rows: Floats) -> Floats:
+        if self.dim < len(self.lower):
+            rows, free = np.zeros((len(rows), len(self.lower))), rows
+            rows[:, self._free] = free
+        # Rounding must neither take a point out of the box, nor keep one on a face of the cube off its bound.
+        points = np.minimum(np.maximum(self._centre + self._scale * rows, self.lower), self.upper)
+        return np.where(rows >= BOUND, self.upper, np.where(rows <= -BOUND, self.lower, points))
+
+    def to_cube(self, x: Floats) -> Floats:
+        return inside(np.nan_to_num((x - self._centre)[self._free] / self._scale[self._free]))
+
+
+class Boxed:
+    """A function on a box, as a function on the solvers' cube. A point outside is clipped to it."""
+
     def __init__(self, function: Function, lower: ArrayLike, upper: ArrayLike) -> None:
-        self._function = function
-        self._lower, self._upper = np.asarray(lower, float), np.asarray(upper, float)
+        self._function, self._box = function, Box(lower, upper)
 
     def __call__(self, x: Floats) -> float:
-        if x.shape != self._lower.shape or not np.isfinite(x).all():
+        if x.shape != (self._box.dim,) or not np.isfinite(x).all():
             return math.nan
-        share = (np.clip(x, -BOUND, BOUND) + BOUND) / (2 * BOUND)
-        # Clipped again, because rounding can put the sum just outside.
-        return float(self._function(np.clip((1 - share) * self._lower + share * self._upper, self._lower, self._upper)))
+        return float(self._function(self._box.from_cube(x[None])[0]))
 
 
 def suite_problem(suite: Suite, function: int, dim: int, instance: int) -> tuple[Function, float]:
@@ -42,12 +65,3 @@ def suite_problem(suite: Suite, function: int, dim: int, instance: int) -> tuple
     if suite.box != (-BOUND, BOUND):
         problem = Boxed(problem, np.full(dim, suite.box[0]), np.full(dim, suite.box[1]))
     return problem, optimum
-
-
-def real_number(answer: Any) -> float:
-    """The answer of a user's function as a float, infinite for a failed evaluation."""
-    try:
-        value = float(answer if isinstance(answer, float) else np.asarray(answer).item())
-    except (TypeError, ValueError):
-        raise UsageError(f"f must return one real number, but returned {answer!r}.") from None
-    return value if math.isfinite(value) else math.inf

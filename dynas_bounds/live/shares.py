@@ -7,7 +7,12 @@ import polars as pl
 from dynas_bounds.data.wording import function_list
 
 BOUNDS = ("ert_sbs", "ert_static", "ert_dyn")
-STRATEGIES = {"switch": "ert_switch", "selector": "ert_selector", "fixed plan": "ert_fixed"}
+STRATEGIES = {
+    "switch": "ert_switch",
+    "selector": "ert_selector",
+    "fixed plan": "ert_fixed",
+    "policy dynas": "ert_policy",
+}
 
 _SCHEMA = {
     "dim": pl.Int64,

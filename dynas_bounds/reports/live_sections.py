@@ -76,6 +76,7 @@ def _compare_parts(experiment: StoredExperiment, study: Study) -> Parts:
     table = _chosen(experiment.tables["compare"], study)
     if table.is_empty():
         return
+    yield from live_sentences.against_the_archive(table)
     yield from live_sentences.shares(table)
     caption = (
         "The static gap is SBS / VBS_static and the dynamic one VBS_static / VBS_dyn, as geometric "
@@ -83,6 +84,9 @@ def _compare_parts(experiment: StoredExperiment, study: Study) -> Parts:
     )
     yield Table("Shares realised", caption, shares_realised(table), _SHARES)
     yield from map(achieved.achieved_against_bounds, table.partition_by("dim"))
+    if "compare-run" in experiment.tables:
+        for run in _chosen(experiment.tables["compare-run"], study).partition_by("dim"):
+            yield achieved.one_run(run, study.suite)
     headings = {"function": "Function", "dim": "Dimension", **achieved.ert_names(table), "trigger": "Switch's trigger"}
     caption = "Evaluations to 1e-8, the selector's prefix and all restarts included."
     yield Table("ERT by function", caption, table, headings)
@@ -111,7 +115,9 @@ _SECTIONS: dict[str, tuple[Callable[[StoredExperiment, Study], Parts], str, str,
         "Achieved against the bounds",
         "The switch is chosen for each function, like the bounds, and its trigger “target” also needs "
         "the optimum. The selector knows neither: it pays for a CMA-ES prefix and chooses from that. "
-        "Both run on fresh instances, while the bounds are the best of many estimates from the records.",
+        "The policy dynas knows neither, and has one set of settings. All run on fresh instances, while the bounds are "
+        "the best of many noisy estimates. The archive's entries also had their own budgets and instances, and "
+        "COCO's published ERTs lack those of 2018 and 2023.",
     ),
 }
 

@@ -2,10 +2,13 @@
 
 import polars as pl
 
-from dynas_bounds.data.wording import series
+from dynas_bounds.bounds.score import score
+from dynas_bounds.data.wording import count, function_list, series
 from dynas_bounds.live.results import StoredExperiment
 from dynas_bounds.live.shares import shares_realised
 from dynas_bounds.live.wins import tally
+
+_SOURCES = {"fetched": "the fetched archive", "reference": "COCO's published ERTs of 219 algorithms"}
 
 
 def trigger_label(trigger: str, oracle: bool) -> str:
@@ -32,6 +35,26 @@ def wins(table: pl.DataFrame) -> list[str]:
         f"({row['clearly_won']} clearly) and lost {row['lost']} ({row['clearly_lost']} clearly)."
         for row in tally(table).iter_rows(named=True)
     ]
+
+
+def against_the_archive(table: pl.DataFrame) -> list[str]:
+    """How `dynas` does in a `compare` table, a sentence a dimension."""
+    if "ert_policy" not in table.columns:
+        return []
+    sentences = []
+    for rows in table.filter(pl.col("archive_ert_static").is_finite()).partition_by("dim"):
+        points = float(score(rows["ert_policy"].to_numpy(), rows["archive_ert_static"].to_numpy()))
+        static, dynamic = (
+            function_list(rows.filter(f"beats_archive_{bound}")["function"]) or "no function"
+            for bound in ("static", "dyn")
+        )
+        sources = series(_SOURCES[source] for source in rows["archive_source"].unique().sort())
+        sentences.append(
+            f"In {rows['dim'][0]}-D, against {sources}, dynas scores {points:.2f} on {count(len(rows), 'function')} "
+            f"with this budget; 1 equals the best algorithm of each. It clearly beats VBS_static on {static}, and VBS_dyn "
+            f"on {dynamic}."
+        )
+    return sentences
 
 
 def shares(table: pl.DataFrame) -> list[str]:

@@ -2,11 +2,14 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import dynas_bounds as db
+from benchmarks.clear import runs_needing
 from dynas_bounds import tables
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.store import Algorithm, Store
@@ -14,9 +17,11 @@ from dynas_bounds.data.study import Study
 from dynas_bounds.live import Executor, RecordExperiment, record_solvers
 from dynas_bounds.live.experiments.bench import RunTask
 from dynas_bounds.live.experiments.compare import QUICK, CompareExperiment, compare
+from dynas_bounds.live.experiments.speedup import p_of_being_below
 from dynas_bounds.live.policies.selector import Selector, prefix_length
 from dynas_bounds.live.selection.trials import TrialTask
 from dynas_bounds.reports.parts import Chart
+from dynas_bounds.tables.reference import reference, summary
 from tests.live.helpers import sections
 
 SETTINGS = {**QUICK, "dims": 2, "functions": [1, 7, 10, 24], "budget": 400, "effort": 5000}
@@ -35,7 +40,7 @@ def test_the_bounds_are_those_of_the_records(compared):
     study = Study.of(record_solvers(SMALL, SERIAL), min_runs=SMALL.instances)
     bounds = tables.bounds(study).select("function", pl.col("ert_static", "ert_dyn").fill_null(math.inf))
     assert_frame_equal(table.select(bounds.columns), bounds)
-    assert table["archive_ert_sbs"].is_null().all()
+    assert set(table["archive_source"]) == {"reference"}
 
 
 def test_the_selector_pays_for_its_prefix(compared):
@@ -72,7 +77,8 @@ def test_fetched_entries_fill_the_archive_columns_where_they_have_data(home):
     runs = record_solvers(fetched, SERIAL)["BFGS"]
     Store(home).put(Algorithm(name="Entry", source="archive", data=runs))
     table = compare(CompareExperiment(**{**SETTINGS, "functions": [1, 5], "dims": [2, 3]}), SERIAL)
-    assert table["archive_ert_static"].to_list() == [pytest.approx(runs.hits[:, -1].mean()), None, None, None]
+    assert table["archive_ert_static"][0] == pytest.approx(runs.hits[:, -1].mean())
+    assert table["archive_source"].to_list() == ["fetched", "reference", "reference", "reference"]
     assert table["archive_sbs"][0] == "Entry"
 
 
@@ -119,10 +125,56 @@ def test_the_committed_results_cover_their_experiment():
 
 def test_the_report_draws_every_ert_and_marks_the_unsolved(compared):
     executor, table = compared
-    (chart,) = (part for part in sections(executor.home, 2)["achieved"].parts if isinstance(part, Chart))
+    chart, one_run = (part for part in sections(executor.home, 2)["achieved"].parts if isinstance(part, Chart))
     go.Figure(chart.traces, chart.layout)
+    go.Figure(one_run.traces, one_run.layout)
+    assert sum(sum(lane["x"]) for lane in one_run.traces[1:]) == one_run.traces[0]["x"][-1]
     json.dumps([chart.traces, chart.layout], allow_nan=False)
-    selector = next(trace for trace in chart.traces if trace["name"] == "Selector")
+    selector = next(trace for trace in chart.traces if trace.get("name") == "Selector")
     assert selector["y"] == [*table["ert_selector"][:3], chart.layout["yaxis"]["tickvals"][-1]]
     assert selector["text"][-1] == "Selector on f24: unsolved"
     assert sections(executor.home, 5) == {}
+
+
+def test_an_empty_store_has_the_archives_bounds_and_dynas_beside_them(shared, run):
+    done = run(
+        *[
+            "live",
+            "compare",
+            "--dim",
+            "5",
+            "--quick",
+            "--functions",
+            "1,2,10,12,13",
+            "--workers",
+            "1",
+            "--format",
+            "csv",
+        ]
+    )
+    table = pl.read_csv(done.out.encode())
+    published = pl.read_csv(shared / "expected" / "published-bounds.csv").join(
+        table, on=["function", "dim"], how="semi"
+    )
+    for column in ("ert_static", "ert_dyn"):
+        assert table[f"archive_{column}"].to_list() == pytest.approx(published[column].to_list(), rel=1e-8)
+    assert table["ert_policy"].is_finite().all()
+    assert table["beats_archive_static"].to_list()[:2] == [True, False]
+    assert "against COCO's published ERTs of 219 algorithms, dynas scores" in done.err
+
+
+def test_the_reference_is_what_the_published_table_gives(shared):
+    db.add(shared / "published" / "ert.csv.gz")
+    assert_frame_equal(reference(), summary(db.load()))
+    leaders = reference().filter(pl.col("dim") <= 20, function=1)
+    assert leaders["leader_score"].round(2).to_list() == [2.95, 3.09, 4.09, 2.63, 3.49]
+    assert leaders["dyn_score"].round(2).to_list() == [0.67, 0.63, 0.68, 0.57, 0.68]
+
+
+@pytest.mark.parametrize("runs", [15, 100])
+def test_runs_as_fast_as_a_known_ert_are_seldom_clearly_below_it(runs):
+    rng = np.random.default_rng(1)
+    p = np.array([p_of_being_below(runs_needing(rng.exponential(1000, runs)), 1000) for _ in range(2000)])
+    assert (p < 0.05).mean() < 0.05
+    assert (p < 0.05 / 24).mean() < 0.05 / 12
+    assert p_of_being_below(runs_needing(rng.normal(500, 50, runs)), 1000) < 1e-6

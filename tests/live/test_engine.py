@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 from dynas_bounds.data.errors import DynasError
-from dynas_bounds.live import IMPROVED, PAPER, Objective, Policy, Restarts, Switch, Turn, Until, bbob_objective
+from dynas_bounds.live import BLIND, IMPROVED, PAPER, Objective, Policy, Restarts, Switch, Turn, Until, bbob_objective
 from dynas_bounds.live.experiments.bench import generator
 
 SOLVERS = [
     *IMPROVED.values(),
     *PAPER.values(),
+    *BLIND.values(),
     Restarts(IMPROVED["BFGS"]),
     Restarts(Switch(IMPROVED["CMA-ES"], IMPROVED["SLSQP"], "evaluations", 40, "resume")),
 ]
@@ -57,6 +58,7 @@ def sampler(objective, start, rng):
 
 
 def live_greenlets():
+    gc.collect()
     return sum(isinstance(thing, greenlet.greenlet) for thing in gc.get_objects())
 
 
@@ -68,8 +70,9 @@ def test_a_dropped_solver_leaks_nothing_over_100_000_runs():
             objective = Objective(sum, 2, budget=9)
             step(Turn(sampler, objective, rng), objective)
 
+    before = live_greenlets()
     run(99_000)
-    assert live_greenlets() < 10
+    assert live_greenlets() <= before
     tracemalloc.start()
     run(1000)
     gc.collect()

@@ -8,7 +8,7 @@ from dynas_bounds.live.engine.handover import Handover, Model
 from dynas_bounds.live.engine.objective import Objective, bbob_objective
 from dynas_bounds.live.engine.turns import Until, take_turn
 from dynas_bounds.live.experiments.bench import generator
-from dynas_bounds.live.portfolios import IMPROVED, PAPER
+from dynas_bounds.live.portfolios import BLIND, IMPROVED, PAPER
 from tests.live.helpers import run_with_restarts, watched
 
 DIM = 6
@@ -37,13 +37,13 @@ def test_warm_beats_cold_on_an_ill_conditioned_quadratic(first, second):
     assert 2 * np.median(spent["warm"]) < min(np.median(spent["point only"]), np.median(spent["cold"]))
 
 
-@pytest.mark.parametrize("first", IMPROVED)
+@pytest.mark.parametrize("first", {**IMPROVED, **BLIND})
 def test_every_solver_continues_from_every_other(first):
     prefix = bbob_objective(8, 3, 1, budget=10_000)
-    take_turn(IMPROVED[first], prefix, generator(1), until=Until(evaluations=45))
+    take_turn({**IMPROVED, **BLIND}[first], prefix, generator(1), until=Until(evaluations=45))
     handover = prefix.handover()
     assert handover.value == prefix.best_value
-    for name, solver in IMPROVED.items():
+    for name, solver in {**IMPROVED, **BLIND}.items():
         objective = bbob_objective(8, 3, 1, budget=555)
         take_turn(solver, objective, generator(2), start=handover)
         assert objective.best_value < handover.value, name

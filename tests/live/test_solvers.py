@@ -11,14 +11,18 @@ from dynas_bounds.live.engine.handover import Handover
 from dynas_bounds.live.engine.objective import Objective, bbob_objective
 from dynas_bounds.live.engine.turns import take_turn
 from dynas_bounds.live.experiments.bench import generator
-from dynas_bounds.live.portfolios import IMPROVED, PAPER, PORTFOLIOS
+from dynas_bounds.live.portfolios import BLIND, IMPROVED, PAPER, PORTFOLIOS
 from dynas_bounds.live.problems import Boxed
 from dynas_bounds.live.solvers.mlsl import _Sample, critical_distance
 from tests.live.helpers import run_with_restarts, watched
 
 every_solver = pytest.mark.parametrize(
     "solver",
-    [pytest.param(s, id=f"{label}-{name}") for label, solvers in PORTFOLIOS.items() for name, s in solvers.items()],
+    [
+        pytest.param(s, id=f"{label}-{name}")
+        for label, solvers in {**PORTFOLIOS, "blind": BLIND}.items()
+        for name, s in solvers.items()
+    ],
 )
 
 

@@ -95,7 +95,8 @@ class Objective:
         self.evaluations += 1
         if value < self.best_value:
             self.best_value, self.best_x = value, x
-            self._improvements.append((self.evaluations, value))
+            if self._optimum == self._optimum:  # Without an optimum there are no hits to tell.
+                self._improvements.append((self.evaluations, value))
             if value - self._optimum <= self._target:
                 self._end = 0
         return value

@@ -1,7 +1,8 @@
 """A policy, and the one loop that runs it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from weakref import WeakSet
 
 import numpy as np
@@ -39,3 +40,16 @@ class Policy(ABC):
         finally:
             for turn in list(turns):
                 turn.close()
+
+
+@dataclass(frozen=True)
+class Watched(Policy):
+    """A policy whose every decision is shown to `note` first."""
+
+    policy: Policy
+    note: Callable[[Turn], None]
+
+    def decide(self, objective: Objective, start: Handover | None, rng: np.random.Generator) -> Decisions:
+        for turn, until in self.policy.decide(objective, start, rng):
+            self.note(turn)
+            yield turn, until

@@ -11,6 +11,7 @@ from itertools import islice
 
 import numpy as np
 from greenlet import getcurrent, greenlet
+from numpy.typing import ArrayLike
 
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.runs import Floats
@@ -32,12 +33,14 @@ class Until:
     """When to pause a solver: at the first condition that holds. With none, it runs until it stalls.
 
     `evaluations` counts from the start of the run. `value` is a raw objective value to reach. `level` holds
-    once the median of the solver's last 4·(D + 1) values is within that distance of its best one.
+    once the median of the solver's last 4·(D + 1) values is within that distance of its best one. With
+    `whole_batches`, a call of `many` is never cut, so that its points can be evaluated at once.
     """
 
     evaluations: float = math.inf
     value: float = -math.inf
     level: float | None = None
+    whole_batches: bool = False
 
 
 STALLED = Until()
@@ -46,7 +49,7 @@ STALLED = Until()
 class Turn:
     """One solver at work, from `start` or from a random point. Dropping the turn ends the solver.
 
-    `kept` is how many of its latest points it remembers.
+    `kept` is how many of its latest points it remembers, and `name` is what a history calls it.
     """
 
     _runner: greenlet | None = None
@@ -59,7 +62,9 @@ class Turn:
         start: Handover | None = None,
         *,
         kept: int | None = None,
+        name: str = "",
     ) -> None:
+        self.name = name
         start = start or Handover.random(objective.dim, rng)
         self.share = Share(objective, start, kept or RECENT_PER_DIM * objective.dim)
         # The solver's frames must not refer to the turn, or it would never be dropped.
@@ -124,10 +129,27 @@ class Share(Objective):
         self._points.append(x)
         self._values.append(value)
         if value < self.best_value:
-            self.best_value, self.best_x = value, x
-            if value <= self._until.value:
-                self._next_check = self._pause_at = 0
+            self._improve(x, value)
         return value
+
+    def many(self, points: ArrayLike) -> Floats:
+        if not self._until.whole_batches:
+            return super().many(points)
+        if self.evaluations >= self._next_check:
+            self._check()
+        rows = np.array(points, float)
+        values = self._run.many(rows)
+        self.evaluations += len(rows)
+        self._points.extend(rows)
+        self._values.extend(values.tolist())
+        if values[best := values.argmin()] < self.best_value:
+            self._improve(rows[best], float(values[best]))
+        return values
+
+    def _improve(self, x: Floats, value: float) -> None:
+        self.best_value, self.best_x = value, x
+        if value <= self._until.value:
+            self._next_check = self._pause_at = 0
 
     @property
     def finished(self) -> bool:
@@ -188,11 +210,14 @@ class Share(Objective):
         self._set_next_check()
 
     def _has_levelled(self) -> bool:
+        return self._until.level is not None and self.spread() <= self._until.level
+
+    def spread(self) -> float:
+        """How far the median of the last 4·(D + 1) values lies above the best. Infinite before there are so many."""
         window = 4 * (self.dim + 1)
-        if self._until.level is None or len(self._values) < window:
-            return False
-        median = sorted(islice(reversed(self._values), window))[window // 2]
-        return median - self.best_value <= self._until.level
+        if len(self._values) < window:
+            return math.inf
+        return sorted(islice(reversed(self._values), window))[window // 2] - self.best_value
 
 
 def take_turn(

@@ -1,4 +1,4 @@
-"""The bounds, the real switch and the real selector on one axis: ERT at the final target."""
+"""The bounds, the real switch, the selector and `dynas` on one axis: ERT at the final target."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from pydantic import model_validator
 
-from dynas_bounds import tables
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.ert import ert_curves, per_success
 from dynas_bounds.data.runs import Bools, Floats, Ints, Runs
@@ -20,17 +19,21 @@ from dynas_bounds.live.experiments.bench import RunTask, runs_of
 from dynas_bounds.live.experiments.record import stored_name
 from dynas_bounds.live.experiments.runner import Executor, Runner
 from dynas_bounds.live.experiments.settings import Count, Several, one_of
+from dynas_bounds.live.experiments.speedup import p_of_being_below
 from dynas_bounds.live.experiments.switch import Contest, SwitchExperiment, duel_row, run_duels
+from dynas_bounds.live.experiments.trace import TraceTask
 from dynas_bounds.live.learning.features import trajectory_features
 from dynas_bounds.live.learning.models import Predictor, Trees
+from dynas_bounds.live.policies.dynas import Dynas
 from dynas_bounds.live.policies.selector import Plan, Selector, prefix_length
 from dynas_bounds.live.policies.switch import ORACLE, TRIGGERS
 from dynas_bounds.live.portfolios import Portfolio, plans_for
 from dynas_bounds.live.results import runs_to_keep, save_runs, save_tables
 from dynas_bounds.live.selection.trials import TrialTask
 from dynas_bounds.live.selection.validation import digest
+from dynas_bounds.live.wins import LEVEL
+from dynas_bounds.tables.reference import CELL, reference, summary
 
-CELL = ["function", "dim"]
 TREES = 100
 WORST = 10
 """No training run is charged more than this many times its function's typical cost, so it stops there."""
@@ -54,6 +57,8 @@ COLUMNS = pl.Schema(
     | dict.fromkeys(("sbs", "vbs_static", "trigger", "a1", "a2"), pl.String)
     | {"runs": pl.Int64, "selector_successes": pl.Int64, "archive_sbs": pl.String}
     | {"fixed_plan": pl.String, "ert_fixed": pl.Float64, "fixed_successes": pl.Int64}
+    | {"ert_policy": pl.Float64, "policy_successes": pl.Int64, "archive_source": pl.String}
+    | {"beats_archive_static": pl.Boolean, "beats_archive_dyn": pl.Boolean, "archive_vbs_static": pl.String}
 )
 
 
@@ -78,7 +83,7 @@ def compare(
     record: str | None = None,
     replace: bool = False,
 ) -> pl.DataFrame:
-    """Record the solvers, search a switch, train the selector, and run them on fresh instances.
+    """Record the solvers, search a switch, train the selector, and run them and `dynas` on fresh instances.
 
     The table is stored and returned, one row a cell. docs/selector.md has the columns. With a name to `record`
     under, the selector's fresh runs are also stored as an algorithm.
@@ -99,23 +104,30 @@ def compare(
             for contest in contests
             for kind, selector in selectors.get(contest.bench.dim, {}).items()
         }
-        fresh = {key: runs_of(frame) for key, frame in runner.run(tasks, "Running the selector afresh").items()}
+        tasks |= {(contest, "policy"): RunTask(contest.bench, Dynas(), contest.fresh) for contest in contests}
+        fresh = {key: runs_of(frame) for key, frame in runner.run(tasks, "Running the selector and dynas").items()}
+        traces = runner.run({each: TraceTask(each.bench, Dynas(), each.fresh[0]) for each in contests}, "Tracing dynas")
 
     records = {name: Runs.concat([contest.records.runs[name] for contest in contests]) for name in solvers}
-    bounds, rows = _bounds(Study.of(records, min_runs=experiment.instances)), []
+    bounds, rows = _by_cell(summary(Study.of(records, min_runs=experiment.instances))), []
     for duel in duels:
         row = duel_row(duel)
         cell = (row["function"], row["dim"])
         row |= {"ert_switch": row["achieved"], "ert_static_fresh": row["static"]} | bounds[cell]
         row |= {f"archive_{name}": value for name, value in archive.get(cell, {}).items()}
         row["ert_sbs"] = row["ert_sbs"] or math.inf
-        for kind in selectors.get(row["dim"], {}):
+        for kind in (*selectors.get(row["dim"], {}), "policy"):
             curves = ert_curves(fresh[duel.contest, kind])
             row |= {f"ert_{kind}": curves.ert[0, -1], f"{kind}_successes": curves.successes[0, -1]}
+        if row["dim"] in selectors:
             row["fixed_plan"] = selectors[row["dim"]]["fixed"].plans[0].name
+        for bound in ("static", "dyn") if cell in archive else ():
+            p = p_of_being_below(fresh[duel.contest, "policy"], row[f"archive_ert_{bound}"])
+            row[f"beats_archive_{bound}"] = p * len(duels) < LEVEL
         rows.append(row)
     table = pl.DataFrame(rows, COLUMNS)
-    save_tables(runner.store, {"compare": table}, settings, runner.machines)
+    shown = [_telling_run([run for run in traces.values() if run["dim"][0] == dim]) for dim in experiment.dims]
+    save_tables(runner.store, {"compare": table, "compare-run": pl.concat(shown)}, settings, runner.machines)
     if record is not None:
         runs = Runs.concat([runs for (_, kind), runs in fresh.items() if kind == "selector"])
         own = experiment.run_settings(settings)
@@ -123,18 +135,24 @@ def compare(
     return table
 
 
-def _bounds(study: Study) -> dict[tuple[int, int], dict[str, Any]]:
-    best = tables.bounds(study).select(*CELL, "vbs_static", pl.col("ert_static", "ert_dyn").fill_null(math.inf))
-    both = best.join(tables.sbs(study).select(*CELL, "sbs", "ert_sbs"), on=CELL, how="left")
-    return both.rows_by_key(CELL, named=True, unique=True)
+def _by_cell(table: pl.DataFrame) -> dict[tuple[int, int], dict[str, Any]]:
+    return table.drop("a1", "a2").rows_by_key(CELL, named=True, unique=True)
 
 
 def _archive_bounds(experiment: CompareExperiment, store: Store) -> dict[tuple[int, int], dict[str, Any]]:
-    """The bounds of the fetched archive entries, in those of the experiment's cells that they cover."""
+    """The bounds of the fetched archive entries or, in a cell that none of them covers, of the reference."""
+    cells = _by_cell(reference().with_columns(source=pl.lit("reference")))
     fetched = [entry.summary.data for entry in store.entries() if entry.summary.source == "archive"]
     covered = {int(dim) for rows in fetched for dim in rows.dim[np.isin(rows.function, experiment.functions)]}
-    dims = covered & set(experiment.dims)
-    return _bounds(load(store.home, dims=dims, functions=experiment.functions, source="archive")) if dims else {}
+    if dims := covered & set(experiment.dims):
+        study = load(store.home, dims=dims, functions=experiment.functions, source="archive")
+        cells |= _by_cell(summary(study).with_columns(source=pl.lit("fetched")))
+    return cells
+
+
+def _telling_run(traces: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The shortest of the solved runs in which most solvers took part."""
+    return max(traces, key=lambda run: (run["precision"][-1] <= FINAL_TARGET, run["solver"].n_unique(), -len(run)))
 
 
 def relative_costs(spent: Ints, solved: Bools, typical: float) -> Floats:

@@ -21,7 +21,7 @@ from dynas_bounds.live.engine.handover import Handover
 from dynas_bounds.live.engine.objective import Objective, Stalled
 from dynas_bounds.live.engine.turns import Solver
 from dynas_bounds.live.experiments.fingerprint import Fingerprint
-from dynas_bounds.live.portfolios import Portfolio
+from dynas_bounds.live.portfolios import BLIND, Portfolio
 
 
 class NamedSolver:
@@ -95,7 +95,9 @@ def file_of(spec: str) -> Path | None:
 def named_solvers(specs: Iterable[str], portfolio: Portfolio, own: Portfolio | None) -> dict[str, NamedSolver]:
     """The solvers that `specs` name, then the user's `own`."""
     solvers: dict[str, NamedSolver] = {}
-    given = [(name_of(spec), _load(spec) if is_own(spec) else portfolio[spec], is_own(spec)) for spec in specs]
+    given = [
+        (name_of(spec), _load(spec) if is_own(spec) else {**portfolio, **BLIND}[spec], is_own(spec)) for spec in specs
+    ]
     for name, solver, is_users in [*given, *((clean_name(name), each, True) for name, each in (own or {}).items())]:
         if is_users and name.casefold() in map(str.casefold, [*portfolio, *solvers]):
             raise UsageError(f"There already is a solver named {name}. Give yours another name.")

@@ -2,10 +2,7 @@
 
 import contextlib
 import hashlib
-import os
 import pickle
-import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import as_completed
 from dataclasses import dataclass
@@ -23,12 +20,12 @@ from dynas_bounds.data.files import StrPath
 from dynas_bounds.data.store import Store, read_frame, write_frame
 from dynas_bounds.data.wording import count
 from dynas_bounds.live.experiments.provenance import library_versions, machine
+from dynas_bounds.live.workers import check_workers, local_pool
 
 Progress = Callable[[str], contextlib.AbstractContextManager[Callable[[int, int], None]]]
 """Given a stage's description, a context whose value is called with (done, total)."""
 
 CONNECT_SECONDS = 10
-MAX_WORKERS = 1024
 
 _Key = TypeVar("_Key")
 _Outcome = tuple[pl.DataFrame, str]
@@ -60,8 +57,7 @@ class Executor:
     progress: Progress = lambda description: contextlib.nullcontext(lambda done, total: None)
 
     def __post_init__(self) -> None:
-        if self.workers is not None and not 1 <= self.workers <= MAX_WORKERS:
-            raise UsageError(f"The number of workers must be from 1 to {MAX_WORKERS:,}, not {self.workers}.")
+        check_workers(self.workers)
         if self.workers is not None and self.scheduler is not None:
             raise UsageError("Give a number of workers or a scheduler, not both: a cluster has its own workers.")
 
@@ -126,11 +122,7 @@ class Runner(contextlib.ExitStack):
     def _pool(self) -> tuple[Any, type[Exception]]:
         """What takes the tasks, and what it raises for one that has died with its workers."""
         if self.executor.scheduler is None:
-            pool = loky.ProcessPoolExecutor(
-                self.executor.workers or loky.cpu_count(), initializer=_end_with, initargs=(os.getpid(),)
-            )
-            self.callback(pool.shutdown, kill_workers=True)
-            return pool, loky.BrokenProcessPool
+            return self.enter_context(local_pool(self.executor.workers)), loky.BrokenProcessPool
         from distributed import Client, KilledWorker
 
         try:
@@ -163,14 +155,3 @@ def run_sent(task: bytes, versions: Mapping[str, str]) -> _Outcome:
         return _run(pickle.loads(task))
     except ImportError as error:
         raise DynasError(f"A worker lacks what a solver needs: {error}.") from error
-
-
-def _end_with(parent: int) -> None:
-    """Make this worker end when its parent does, even by a signal that leaves no time to say so."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

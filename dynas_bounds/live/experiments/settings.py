@@ -12,7 +12,7 @@ from dynas_bounds.data.files import read_text
 from dynas_bounds.data.suite import BBOB, Suite
 from dynas_bounds.live.experiments.named import NamedSolver, file_of, is_own, named_solvers
 from dynas_bounds.live.experiments.provenance import library_versions
-from dynas_bounds.live.portfolios import IMPROVED, Portfolio
+from dynas_bounds.live.portfolios import BLIND, IMPROVED, Portfolio
 
 _Item = TypeVar("_Item")
 
@@ -62,7 +62,7 @@ def _function_list(value: object) -> object:
 
 
 def _solver_spec(spec: str, portfolio: Portfolio) -> str:
-    return spec.strip() if is_own(spec) else spelled(spec, portfolio)
+    return spec.strip() if is_own(spec) else spelled(spec, [*portfolio, *BLIND])
 
 
 def _beside(file: Path, value: Any) -> Any:

@@ -71,3 +71,15 @@ def _from_counts(spent: Floats, successes: Floats) -> tuple[float, float, float]
         low, high = shares / (1 - shares) * spent[1] / spent[0]
     if_equal = stats.binom(both, spent[0] / spent.sum())
     return low, high, 2 * min(if_equal.cdf(ours), if_equal.sf(ours - 1))
+
+
+def p_of_being_below(runs: Runs, ert: float) -> float:
+    """The two-sided p-value with which the runs' ERT lies below a known one; 1 where it does not."""
+    spent, solved = evaluations_spent(runs.hits, runs.length)[:, -1], runs.hits[:, -1] > 0
+    if solved.sum() < 2 or not spent.sum() / solved.sum() < ert < math.inf:
+        return 1.0
+    # On a logarithmic scale, since runs that happen to be short also happen to spread little.
+    variance = len(runs) * (np.var(spent / spent.sum() - solved / solved.sum(), ddof=1) + 1 / 12 / spent.sum() ** 2)
+    return float(
+        2 * stats.t.sf(math.log(ert * solved.sum() / spent.sum()) / math.sqrt(variance), (solved.sum() - 1) / 2)
+    )

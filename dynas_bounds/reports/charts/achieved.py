@@ -1,9 +1,11 @@
-"""The figure of real runs against the bounds."""
+"""Figures of real runs against the bounds."""
 
 import math
+from itertools import cycle
 
 import polars as pl
 
+from dynas_bounds.data.suite import Suite
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import INK, LEGEND_ABOVE, MUTED, PALETTE, numbered_functions
 
@@ -15,6 +17,7 @@ _MARKS = {
     "ert_switch": ("Real switch", 0.0, PALETTE[1], "circle"),
     "ert_selector": ("Selector", 0.0, PALETTE[2], "diamond"),
     "ert_fixed": ("Best fixed plan", 0.0, PALETTE[3], "diamond-open"),
+    "ert_policy": ("dynas", 0.0, PALETTE[7], "star"),
     "archive_ert_sbs": ("Archive SBS", 0.22, MUTED, "triangle-down-open"),
     "archive_ert_static": ("Archive VBS_static", 0.22, MUTED, "square-open"),
     "archive_ert_dyn": ("Archive VBS_dyn", 0.22, MUTED, "triangle-up-open"),
@@ -43,16 +46,24 @@ def achieved_against_bounds(table: pl.DataFrame) -> Chart:
                 "x": [function + shift for function, _ in rows],
                 "y": [min(ert, unsolved) for _, ert in rows],
                 # The SBS is often also VBS_static, which would hide a mark of its own size.
-                "marker": {"color": colour, "symbol": symbol, "size": 14 if column == "ert_sbs" else 7},
+                "marker": {"color": colour, "symbol": symbol, "size": {"ert_sbs": 14, "ert_policy": 11}.get(column, 7)},
                 "text": [f"{name} on f{function}: {ert:,.0f}".replace("inf", "unsolved") for function, ert in rows],
                 "hoverinfo": "text",
             }
+        )
+    for bound, size in (("static", 17), ("dyn", 23)) if "ert_policy" in table.columns else ():
+        beaten = table.filter(f"beats_archive_{bound}")
+        ring = {"color": PALETTE[7], "symbol": "circle-open", "size": size}
+        places = {"x": beaten["function"].to_list(), "y": beaten["ert_policy"].to_list()}
+        traces.append(
+            {"type": "scatter", "mode": "markers", "marker": ring, "showlegend": False, "hoverinfo": "skip", **places}
         )
     functions = table["function"].to_list()
     return Chart(
         f"Achieved against the bounds in {table['dim'][0]}-D",
         "ERT to 1e-8. At each function, the live solvers' bounds stand left, the real runs in the middle, "
-        "and the archive's bounds, where fetched, right.",
+        "and the archive's bounds right. A ring marks where dynas clearly beats the archive's VBS_static, "
+        "and a double ring VBS_dyn too.",
         traces,
         {
             "height": 480,
@@ -67,4 +78,42 @@ def achieved_against_bounds(table: pl.DataFrame) -> Chart:
             },
         },
         table,
+    )
+
+
+def one_run(run: pl.DataFrame, suite: Suite) -> Chart:
+    """A run of `dynas`: the best precision, and below it a lane for each solver, filled while it held the budget."""
+    function, dim, instance = run.select("function", "dim", "instance").row(0)
+    curve = {"x": run["last"].to_list(), "y": run["precision"].clip(upper_bound=1e300).to_list()}
+    traces: list[Spec] = [
+        {"type": "scatter", "mode": "lines", "name": "Best precision", "line": {"color": INK, "shape": "hv"}, **curve}
+    ]
+    for colour, ((solver,), turns) in zip(cycle(PALETTE), run.group_by("solver", maintain_order=True)):
+        lengths = turns["last"] - turns["first"] + 1
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": f"{solver}: {lengths.sum():,} evaluations",
+                "base": (turns["first"] - 1).to_list(),
+                "x": lengths.to_list(),
+                "y": [solver] * len(turns),
+                "yaxis": "y2",
+                "marker": {"color": colour, "line": {"width": 0}},
+                "hoverinfo": "name",
+            }
+        )
+    return Chart(
+        f"One run of dynas: {suite.title(function, dim)}",
+        f"Who held the budget when, on instance {instance}. Of each function's first run, this one used most solvers.",
+        traces,
+        {
+            "height": 460,
+            "showlegend": False,
+            "barmode": "overlay",
+            "xaxis": {"title": {"text": "Evaluations"}, "anchor": "y2"},
+            "yaxis": {"type": "log", "domain": [0.45, 1], "title": {"text": "Best precision"}},
+            "yaxis2": {"type": "category", "domain": [0, 0.4], "autorange": "reversed", "automargin": True},
+        },
+        run,
     )

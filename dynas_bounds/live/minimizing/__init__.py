@@ -1,0 +1,1 @@
+"""The public face of `dynas`: `minimize`, and `Optimizer` with its `ask` and `tell`."""

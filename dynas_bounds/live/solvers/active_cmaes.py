@@ -1,0 +1,147 @@
+"""CMA-ES with the active update and mirrored samples, after Hansen's tutorial (2016). It may use a surrogate."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from dynas_bounds.data.runs import Floats
+from dynas_bounds.live.engine.handover import Handover, Model
+from dynas_bounds.live.engine.objective import Objective
+from dynas_bounds.live.problems import BOUND, inside
+from dynas_bounds.live.solvers.rounding import SHORTEST_STEP, rounding
+from dynas_bounds.live.solvers.surrogate import Surrogate
+
+MAX_CONDITION = 1e15
+FLAT = 4
+"""So many generations whose values differ only by rounding end a search."""
+
+
+@dataclass(frozen=True)
+class ActiveCmaes:
+    """`crowd` multiplies the usual population. With a `surrogate`, most generations cost a few evaluations."""
+
+    crowd: float = 1
+    surrogate: bool = False
+
+    def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
+        dim = objective.dim
+        size = round(self.crowd * (4 + int(3 * math.log(dim))))
+        search = _Distribution(start, size)
+        objective.describe(lambda: Model(search.step, search.covariance))
+        surrogate = Surrogate(dim, size) if self.surrogate else None
+        if surrogate:
+            surrogate.add(start.points, start.values)
+        history = _History(10 + 30 * dim // size)
+        while search.is_sound():
+            points = search.sample(rng, surrogate.minimum() if surrogate else None)
+            if surrogate:
+                order, values = surrogate.rank(objective, points, search.mean, search.whitening / search.step)
+            else:
+                values = objective.many(points)
+                order = values.argsort()
+            search.update(points[order])
+            if history.has_ended(sorted(values.tolist())):
+                return
+
+
+class _History:
+    def __init__(self, patience: int) -> None:
+        self._patience = patience
+        self._bests: list[float] = []
+        self._medians: list[float] = []
+
+    def has_ended(self, ordered: list[float]) -> bool:
+        """Whether the values have been flat for a few generations, or no better for many."""
+        bests, medians = self._bests, self._medians
+        bests.append(ordered[0])
+        medians.append(ordered[len(ordered) // 2])
+        low = min(bests[-FLAT:])
+        if len(bests) >= FLAT and not max(medians[-FLAT:]) - low > 30 * rounding(low):
+            return True
+        span = 4 * self._patience
+        if len(bests) < span:
+            return False
+        third = span // 3
+        is_stuck = all(np.median(each[-third:]) >= np.median(each[:third]) for each in (bests, medians))
+        del bests[:third], medians[:third]
+        return is_stuck
+
+
+class _Distribution:
+    """The normal distribution that is sampled, with the tutorial's rates of learning."""
+
+    def __init__(self, start: Handover, size: int) -> None:
+        dim = len(start.x)
+        directions, deviations = start.axes()
+        self.mean, self.step = inside(start.x), float(deviations[-1])
+        self.covariance = (directions * (deviations / self.step) ** 2) @ directions.T
+        self._path, self._step_path, self._generation = np.zeros(dim), np.zeros(dim), 0
+
+        ranks = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))
+        good, bad = ranks[: size // 2], ranks[size // 2 :]
+        mass, bad_mass = (float(part.sum() ** 2 / (part @ part)) for part in (good, bad))
+        self._mass, self._parents = mass, good / good.sum()
+        self._path_rate = (4 + mass / dim) / (dim + 4 + 2 * mass / dim)
+        self._step_rate = (mass + 2) / (dim + mass + 3)
+        self._damping = 1 + self._step_rate + 2 * max(0, math.sqrt((mass - 1) / (dim + 1)) - 1)
+        self._one = one = 2 / ((dim + 1.3) ** 2 + mass)
+        self._many = many = min(1 - one, 2 * (mass - 1.75 + 1 / mass) / ((dim + 2) ** 2 + mass))
+        shrinking = min(1 + one / many, 1 + 2 * bad_mass / (mass + 2), (1 - one - many) / (dim * many))
+        self._weights = many * np.concatenate([self._parents, shrinking * bad / -bad.sum()])
+        self._kept = 1 - one - float(self._weights.sum())
+        self._usual_length = math.sqrt(dim) * (1 - 1 / (4 * dim) + 1 / (21 * dim**2))
+        self._generations_a_decomposition = max(1, int(0.3 / ((one + many) * dim)))
+        self._decompose()
+
+    def is_sound(self) -> bool:
+        return self._is_definite and SHORTEST_STEP < self.step * self._longest < 200 * BOUND
+
+    def sample(self, rng: np.random.Generator, hint: Floats | None) -> Floats:
+        """A generation in mirrored pairs. Its first point goes towards the hint, as far as is plausible."""
+        normal = rng.standard_normal((len(self._weights), len(self.mean)))
+        pairs = len(normal) // 2
+        normal[-pairs:] = -normal[-2 * pairs : -pairs]
+        if hint is not None:
+            towards = (hint - self.mean) @ self.whitening / self.step
+            normal[0] = towards * min(1, (self._usual_length + 2) / (math.sqrt(towards @ towards) or 1))
+        return inside(self.mean + normal @ (self.step * self._root))
+
+    def update(self, ranked: Floats) -> None:
+        dim, parents = len(self.mean), len(self._parents)
+        steps = (ranked - self.mean) / self.step
+        white = steps @ self.whitening
+        squares = (white * white).sum(axis=1) + 1e-30
+        if squares.max() > (limit := (self._usual_length + 4) ** 2):
+            # Clipping to the box can turn a step into a direction that the distribution has almost ruled out.
+            steps *= np.sqrt(np.minimum(1, limit / squares))[:, None]
+            white, squares = steps @ self.whitening, np.minimum(squares, limit)
+        move = self._parents @ steps[:parents]
+        self.mean = self.mean + self.step * move
+        self._generation += 1
+
+        rate = self._step_rate
+        self._step_path *= 1 - rate
+        self._step_path += math.sqrt(rate * (2 - rate) * self._mass) * (self._parents @ white[:parents])
+        length = math.sqrt(self._step_path @ self._step_path) / self._usual_length
+        self.step *= math.exp(min(1, rate / self._damping * (length - 1)))
+
+        self._path *= 1 - self._path_rate
+        if length < (1.4 + 2 / (dim + 1)) * math.sqrt(1 - (1 - rate) ** (2 * self._generation)):
+            self._path += math.sqrt(self._path_rate * (2 - self._path_rate) * self._mass) * move
+        weights = self._weights.copy()
+        weights[parents:] *= dim / squares[parents:]
+        learnt = (steps.T * weights) @ steps + self._path[:, None] * (self._one * self._path)
+        self.covariance = self._kept * self.covariance + learnt
+        if self._generation % self._generations_a_decomposition == 0:
+            self._decompose()
+
+    def _decompose(self) -> None:
+        variances, axes, failed = lapack.dsyevd(self.covariance)
+        self._is_definite = not failed and bool(variances[0] * MAX_CONDITION > variances[-1] > 0)
+        if self._is_definite:
+            deviations = np.sqrt(variances)
+            # Symmetric roots, so that the step's path keeps its meaning when the axes turn.
+            self._root, self.whitening = (axes * deviations) @ axes.T, (axes / deviations) @ axes.T
+            self._longest = float(deviations[-1])
