@@ -1,157 +1,192 @@
-"""A data set's runs: each listed run matched with its rows."""
+"""A data set's runs: those that its files list, pair and prove, and a problem for each that they do not."""
 
 import posixpath
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from dynas_bounds.archive import coco, iohprofiler, limits
-from dynas_bounds.archive.index import Listed, Listing
-from dynas_bounds.archive.logs import COCO, IOH, Logs, last_evaluations
-from dynas_bounds.archive.members import members
+from dynas_bounds.archive.contents import Contents, read_contents
+from dynas_bounds.archive.evidence import Claims, doubts
+from dynas_bounds.archive.index import Listing
+from dynas_bounds.archive.logs import best_in_row
+from dynas_bounds.archive.pairing import Pairing, pair_runs
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.ert import evaluations_spent
-from dynas_bounds.data.runs import Ints, Problem, Runs, targets_reached
-
-_NO_ROWS = -1
+from dynas_bounds.data.runs import TARGETS, Bools, Floats, Ints, Problem, Runs, targets_reached
 
 
 @dataclass(frozen=True)
 class DataSet:
-    """The runs, each with the index of the listing that it came from, and the problems of each listing."""
+    """The runs, and the problems of each listing.
+
+    For each run, `origin` is the index of its listing, `lowest` its best precision, and `unknown` marks the targets
+    whose first hit is hidden by rounded values.
+    """
 
     runs: Runs
     origin: Ints
+    lowest: Floats
+    unknown: Bools
     listings: list[Listing]
     problems: list[tuple[Listing | None, Problem]]
 
+    def only(self, kept: Bools) -> "DataSet":
+        return replace(
+            self, runs=self.runs[kept], origin=self.origin[kept], lowest=self.lowest[kept], unknown=self.unknown[kept]
+        )
+
 
 @dataclass
-class _Matcher:
-    """Collects runs as rows of (listing, instance, length, number of the logged run)."""
+class _Review:
+    """Goes through the paired runs, mends what the files allow, and drops the rest. Each step says what it did."""
 
-    hits: Ints
-    last: list[int]
-    listings: list[Listing]
-    rows: list[tuple[int, int, int, int]] = field(default_factory=list)
-    problems: list[tuple[Listing | None, Problem]] = field(default_factory=list)
+    contents: Contents
+    pairing: Pairing
 
-    def report(self, listing: int, reason: str) -> None:
-        self.problems.append((self.listings[listing], self.listings[listing].problem(reason)))
+    def __post_init__(self) -> None:
+        logged = self.contents.logged
+        self.claims = Claims.of(self.pairing, self.contents)
+        self.hits = logged.hits[self.claims.number]
+        self.last = logged.last[self.claims.number]
+        self.lowest = logged.lowest[self.claims.number]
+        self.length = np.maximum.reduce([self.claims.length, self.last, self.claims.timed_length])
+        self.kept = np.ones(len(self.last), bool)
+        self.unknown = np.zeros(self.hits.shape, bool)
+        self.problems = list(self.pairing.problems)
 
-    def match(self, sharing: Sequence[int], logged: range, lengths: Sequence[int]) -> None:
-        """Pair the runs that some listings give for one row file with the runs logged in it."""
-        listed = [(index, run) for index in sharing for run in self.listings[index].runs]
-        numbers = list(logged) if len(listed) <= len(logged) else self._align([run for _, run in listed], logged)
-        for index, count in Counter(index for index, _ in listed[len(numbers) :]).items():
-            self.report(index, f"{count} listed runs are missing from {self.listings[index].rows_file}; skipped")
-        listed += [(sharing[-1], Listed(0, 0, None))] * (len(numbers) - len(listed))
-        # The .tdat file has no names for its runs, so it counts only where it has as many.
-        if len(lengths) != len(numbers):
-            by_number = dict(zip(logged, lengths, strict=True)) if len(lengths) == len(logged) else {}
-            lengths = [by_number.get(number, 0) for number in numbers]
-        for (index, run), number, timed in zip(listed, numbers, lengths, strict=False):
-            last = self.last[number]
-            self.rows.append((index, run.instance, max(run.length, last, timed), number))
-            if not last or run.precision is None:
-                which = f"the run on instance {run.instance}" if run.instance else "an unlisted run"
-                state = "is unfinished; it counts with what it logged" if last else "has no rows; it counts as failed"
-                self.report(index, f"{which} {state}")
+    def report(self, run: int, words: str) -> None:
+        instance = self.claims.instance[run]
+        which = f"the run on instance {instance}" if instance else "an unlisted run"
+        self.problems.append((self.claims.origin[run], f"{which} {words}"))
 
-    def _align(self, listed: Sequence[Listed], logged: range) -> list[int]:
-        """With fewer runs logged than listed, tell from lengths and precisions which ones left no trace."""
-        numbers, spare = [], len(listed) - len(logged)
-        runs = iter(listed)
-        for number in logged:
-            reached = np.count_nonzero(self.hits[number])
-            for run in runs:
-                # Old indexes give the precision less 1e-8, and all round it to two digits.
-                final = run.precision or 0.0
-                fewest, most = targets_reached([1.1 * final + 1e-8, 0.9 * final])
-                fits = self.last[number] <= run.length and fewest - 1 <= reached <= most
-                if fits or not spare or run.precision is None:
-                    break
-                numbers.append(_NO_ROWS)
-                spare -= 1
-            numbers.append(number)
-        return numbers
+    def judge_doubtful_listings(self, *, drop: bool) -> None:
+        reasons = doubts(self.contents, self.pairing, self.claims)
+        for index, reason in sorted(reasons.items()):
+            self.problems.append((index, f"{reason}; skipped" if drop else reason))
+        if drop:
+            self.kept &= ~np.isin(self.claims.origin, list(reasons))
+
+    def mend_or_drop_cut_runs(self) -> None:
+        """A run's rows are cut off if they end before its listed best, and short of the targets that it reached."""
+        fewest, most = self.claims.levels()
+        reached = np.count_nonzero(self.hits, axis=1)
+        for run in np.flatnonzero(self.kept & (self.last < self.claims.best_by) & (reached < most)).tolist():
+            pair = self.pairing.pairs[run]
+            low, high = fewest[run], most[run]
+            count, row = pair.last_timed
+            best = best_in_row(row) if count >= pair.listed.length else None
+            if best is not None:  # The .tdat file has more digits than the index.
+                low, high = np.minimum(targets_reached([best * (1 + 1e-6), best]), high)
+            name = self.pairing.rows_file[pair.origin]
+            ends_file = pair.number == self.contents.logged.files[name].runs.stop - 1
+            failed_without_rows = not self.last[run] and not ends_file and low < len(TARGETS)
+            if reached[run] >= low or failed_without_rows:
+                continue
+            cause = f"is cut off in {name}, whose rows stop short of the precision that the index lists"
+            if low == high and pair.listed.best_by == self.last[run] + 1:
+                self.hits[run, reached[run] : low] = pair.listed.best_by
+                self.report(run, f"{cause}; the index gives the one evaluation that is lost")
+            else:
+                self.kept[run] = False
+                self.report(run, f"{cause}; skipped")
+
+    def drop_disordered_runs(self) -> None:
+        spent = evaluations_spent(self.hits, self.length)
+        backwards = (spent[:, 1:] < spent[:, :-1]).any(1) | (spent[:, -1] > self.length)
+        for run in np.flatnonzero(self.kept & backwards).tolist():
+            self.kept[run] = False
+            self.report(run, "has an evaluation count that runs backwards; skipped")
+
+    def report_incomplete_runs(self) -> None:
+        for run in np.flatnonzero(self.kept & ((self.last == 0) | np.isnan(self.claims.precision))).tolist():
+            if not self.last[run]:
+                self.report(run, "has no rows; it counts as failed")
+            elif np.isnan(self.lowest[run]):
+                self.report(run, "has only infinite values; it counts as failed, with the evaluations that it logged")
+            elif self.pairing.pairs[run].listed.precision is None:
+                self.report(run, "is unfinished; it counts with what it logged")
+
+    def mark_rounded_hits(self) -> None:
+        """A rounded value may or may not be a hit. The listed best, which has more digits, settles some."""
+        logged, hopeful = self.contents.logged, self.contents.hopeful
+        if not hopeful.files:
+            return
+        fewest, most = self.claims.levels()
+        for run, pair in enumerate(self.pairing.pairs):
+            name = self.pairing.rows_file[pair.origin]
+            if name not in hopeful.files or not self.last[run]:
+                continue
+            earliest = hopeful.hits[hopeful.files[name].runs[pair.number - logged.files[name].runs.start]].copy()
+            latest = self.hits[run]
+            if abs(self.lowest[run] - self.claims.precision[run]) < 2e-6 + 1e-5 * self.lowest[run]:
+                earliest[most[run] :] = 0
+                proven = latest[: fewest[run]]
+                proven[(proven == 0) | (proven > pair.listed.best_by)] = pair.listed.best_by
+            self.unknown[run] = earliest != latest
+        for index in np.unique(self.claims.origin[self.kept & self.unknown.any(1)]).tolist():
+            targets = TARGETS[self.unknown[self.claims.origin == index].any(0)]
+            reason = (
+                f"values rounded to six decimals hide the first hits of {len(targets)} targets from {targets[0]:.3g} "
+                f"to {targets[-1]:.3g}; only the ERTs of the others are stored, without runs"
+            )
+            self.problems.append((index, reason))
 
 
-def _read_files(path: Path) -> tuple[list[Listing], list[Logs], dict[str, list[int]]]:
-    listings: list[Listing] = []
-    coco_logs, ioh_logs = Logs(COCO), Logs(IOH)
-    lengths: dict[str, list[int]] = {}
-    index_bytes = listed_runs = timed_runs = 0
-    for name, data in members(path, (".info", ".json", ".dat", ".tdat")):
-        stem, _, suffix = name.rpartition(".")
-        suffix = suffix.lower()
-        if suffix == "dat":
-            (ioh_logs if IOH.heading in data[:16] and b"%" not in data[:16] else coco_logs).add(name, data)
-        elif suffix == "tdat":
-            lengths[stem] = last_evaluations(data)
-            limits.RUNS.check(timed_runs := timed_runs + len(lengths[stem]), "It")
-        else:
-            limits.INDEXES.check(index_bytes := index_bytes + len(data), "It")
-            found = (coco if suffix == "info" else iohprofiler).read_index(name, data)
-            limits.RUNS.check(listed_runs := listed_runs + sum(len(each.runs) or 1 for each in found), "It")
-            listings += found
-    # The order of an archive's members is arbitrary; that of the runs must not be.
-    return sorted(listings, key=lambda listing: listing.file), [coco_logs, ioh_logs], lengths
+def _file_problems(contents: Contents, pairing: Pairing) -> list[tuple[Listing | None, Problem]]:
+    """Damaged rows, row files that nothing lists, and what could not be opened."""
+    problems: list[tuple[Listing | None, Problem]] = []
+    listing_of = {name: contents.listings[index] for index, name in pairing.rows_file.items()}
+    refused_folders = {listing.folder for listing in contents.listings if listing.refusal}
+    for name, file in sorted(contents.logged.files.items()):
+        listing, damage = listing_of.get(name), contents.logged.damage.get(name)
+        index_folder = posixpath.dirname(posixpath.dirname(name))
+        if listing and damage:
+            problems.append((listing, replace(damage, function=listing.function, dim=listing.dim)))
+        elif not listing and file.runs and index_folder not in refused_folders:
+            problems.append((None, Problem(name, None, "no index file lists it; skipped")))
+    return problems + [(None, problem) for problem in contents.problems]
 
 
-def _refuse(path: Path, problems: Sequence[Problem], row_files: int) -> DynasError:
+def _refusal(path: Path, contents: Contents, problems: Sequence[Problem]) -> DynasError:
     if problems:
         reason, _ = Counter(problem.reason for problem in problems).most_common(1)[0]
         example = next(problem for problem in problems if problem.reason == reason)
         return DynasError(f"It holds no usable bbob runs. {str(example).removesuffix('; skipped')}.")
-    hint = "Row files alone do not say which function and instance a run belongs to." if row_files else ""
-    if not row_files and path.is_dir():
-        hint = f"If it holds archives or tables, name them: {path / '*'}"
-    return DynasError(f"It has no index files (COCO's .info or IOHprofiler's .json). {hint}".strip())
+    hint = ""
+    if contents.logged.files or contents.unusable:
+        hint = " Row files alone do not say which function and instance a run belongs to."
+    elif path.is_dir():
+        hint = f" If it holds tables, name them: {path / '*'}"
+    return DynasError(f"It has no index files (COCO's .info or IOHprofiler's .json).{hint}")
 
 
-def read_data_set(path: Path) -> DataSet:
-    """Read COCO or IOHprofiler output. Damaged parts are skipped; data with no usable run is refused."""
-    listings, all_logs, lengths = _read_files(path)
-    finished = [logs.finish() for logs in all_logs]
-    # One more run, without rows, stands last for those that were listed but never logged.
-    hits = np.concatenate([*(hits for hits, _ in finished), np.zeros((1, finished[0][0].shape[1]), np.int64)])
-    matcher = _Matcher(hits, [*finished[0][1].tolist(), *finished[1][1].tolist(), 0], listings)
-    logged, offset = dict(all_logs[0].files), len(finished[0][1])
-    logged |= {name: range(runs.start + offset, runs.stop + offset) for name, runs in all_logs[1].files.items()}
-    damage = all_logs[0].problems | all_logs[1].problems
-    any_case = {name.casefold(): name for name in logged}
+def read_data_set(path: Path, *, published: bool = False) -> DataSet:
+    """Read COCO or IOHprofiler output. Damaged parts are skipped; data with no usable run is refused.
 
-    sharing: dict[str, list[int]] = defaultdict(list)
-    for index, listing in enumerate(listings):
-        name = listing.rows_file if listing.rows_file in logged else any_case.get(listing.rows_file.casefold())
-        if listing.refusal:
-            matcher.report(index, f"{listing.refusal}; skipped")
-        elif name is None:
-            matcher.report(index, f"{listing.rows_file} is missing; skipped")
-        else:
-            sharing[name].append(index)
-    for name, indices in sharing.items():
-        matcher.match(indices, logged[name], lengths.get(name.rpartition(".")[0], ()))
-        if name in damage:
-            listing = listings[indices[0]]
-            matcher.problems.append((listing, replace(damage[name], function=listing.function, dim=listing.dim)))
+    A `published` set is taken as COCO's own post-processing takes it: with its triggers as they are, and without
+    the archives that lie within it.
+    """
+    contents = read_contents(path, open_archives=not published)
+    pairing = pair_runs(contents)
 
-    origin, instance, length, number = np.array(matcher.rows, np.int64).reshape(-1, 4).T
-    own_hits = hits[number]
-    disordered = (np.diff(evaluations_spent(own_hits, length), append=length[:, None]) < 0).any(1)
-    for row in np.flatnonzero(disordered):
-        matcher.report(origin[row], f"the evaluation count of instance {instance[row]} runs backwards; skipped")
-    if not any(matcher.last[each] for each in number[~disordered]):
-        raise _refuse(path, [problem for _, problem in matcher.problems], len(logged))
-    refused_folders = {posixpath.dirname(listing.file) for listing in listings if listing.refusal}
-    for name in sorted(logged.keys() - sharing.keys()):
-        if logged[name] and posixpath.dirname(posixpath.dirname(name)) not in refused_folders:
-            matcher.problems.append((None, Problem(name, None, "no index file lists it; skipped")))
-    cells = np.array([(listing.function or 0, listing.dim or 0) for listing in listings])[origin]
-    runs = Runs(cells[:, 0], cells[:, 1], instance, length, own_hits)
-    sound = np.flatnonzero(~disordered)
-    return DataSet(runs[sound], origin[sound], listings, matcher.problems)
+    review = _Review(contents, pairing)
+    review.judge_doubtful_listings(drop=not published)
+    review.mend_or_drop_cut_runs()
+    review.drop_disordered_runs()
+    review.report_incomplete_runs()
+    review.mark_rounded_hits()
+
+    listings = contents.listings
+    problems = [(listings[index], listings[index].problem(reason)) for index, reason in review.problems]
+    if not review.last[review.kept].any():
+        raise _refusal(path, contents, [problem for _, problem in problems] or contents.problems)
+
+    origin = review.claims.origin
+    function = np.array([listing.function or 0 for listing in listings])[origin]
+    dim = np.array([listing.dim or 0 for listing in listings])[origin]
+    runs = Runs(function, dim, review.claims.instance, review.length, review.hits)
+    all_problems = [*problems, *_file_problems(contents, pairing)]
+    return DataSet(runs, origin, review.lowest, review.unknown, listings, all_problems).only(review.kept)

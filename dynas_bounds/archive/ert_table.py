@@ -1,11 +1,13 @@
 """ERT tables: checking that their values make sense, and laying them on the grid."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from dynas_bounds.archive import limits
+from dynas_bounds.archive.index import other_suite
 from dynas_bounds.archive.table_file import read_rows
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.names import clean_name
@@ -22,11 +24,60 @@ def _require(table: pl.DataFrame, column: str, holds: pl.Expr, rule: str) -> Non
     if len(wrong):
         line, value = wrong.sort("line").select("line", column).row(0)
         found = "is empty" if value is None else f"is {value:g}" if isinstance(value, float) else f"is '{value}'"
-        raise DynasError(f"Line {line}: the {column} {found}, but {rule}.")
+        subject = "number of successes" if column == "successes" else column
+        raise DynasError(f"Line {line}: the {subject} {found}, but {rule}.")
 
 
 def _whole(name: str, low: float, high: float | pl.Expr) -> pl.Expr:
     return pl.col(name).is_between(low, high) & (pl.col(name) % 1 == 0)
+
+
+def _check_suite(table: pl.DataFrame) -> None:
+    declared = table.select("line", "suite").drop_nulls().unique("suite", keep="first", maintain_order=True)
+    for line, suite in declared.iter_rows():
+        if reason := other_suite(clean_name(suite)):
+            raise DynasError(f"Line {line}: the suite column declares {reason}.")
+
+
+def _with_all_runs(table: pl.DataFrame) -> pl.DataFrame:
+    """IOHanalyzer's summary counts only the successes as `runs`, and gives their share as `ps`."""
+    runs, share = pl.col("runs"), pl.col("ps")
+    is_summary = share.is_not_null() & pl.col("successes").is_null()
+    if table.filter(is_summary).is_empty():
+        return table
+    _require(table, "ps", ~is_summary | share.is_between(0, 1), "a share of successful runs lies between 0 and 1")
+    # The share may be rounded, so the largest one tells the number of runs best.
+    of_cell = (runs / share).filter(share == share.max(), share > 0).first().round().over(_CELL)
+    table = table.with_columns(all_runs=of_cell)
+    # A cell without any success does not tell it; it has as many runs as the algorithm's other cells, if they agree.
+    all_runs = pl.col("all_runs")
+    table = table.with_columns(
+        all_runs.fill_null(pl.when(all_runs.min() == all_runs.max()).then(all_runs.max()).over("algorithm"))
+    )
+    _require(table, "ps", ~is_summary | all_runs.is_not_null(), "then runs / ps cannot tell the number of runs")
+    agrees = (runs / all_runs - share).abs() < 0.0051
+    _require(table, "ps", ~is_summary | agrees, "runs / ps must give one number of runs, as in IOHanalyzer's summary")
+    return table.with_columns(
+        successes=pl.when(is_summary).then(runs).otherwise("successes"),
+        runs=pl.when(is_summary).then(all_runs).otherwise(runs),
+    )
+
+
+def _names_alike(table: pl.DataFrame, file: str) -> dict[str, list[Problem]]:
+    """Names that differ only in letter case are two algorithms only if both give a value for the same target."""
+    spellings = defaultdict(list)
+    for name, line in table.group_by("algorithm").agg(pl.col("line").min()).sort("line").iter_rows():
+        spellings[name.casefold()].append((name, line))
+    problems = defaultdict(list)
+    for (first, _), *others in spellings.values():
+        for name, line in others:
+            rows = [table.filter(algorithm=each) for each in (first, name)]
+            both = rows[0].join(rows[1], on=["dim", "function", "step"])
+            alike = f"the names '{first}' and '{name}' differ only in letter case"
+            if (both["ert"] == both["ert_right"]).all():
+                raise DynasError(f"Line {line}: {alike}. Spell one algorithm alike, or give two distinct names.")
+            problems[name].append(Problem(file, line, f"{alike}; their ERTs differ, so they are two algorithms"))
+    return problems
 
 
 def _checked_rows(table: pl.DataFrame) -> pl.DataFrame:
@@ -52,7 +103,7 @@ def _checked_rows(table: pl.DataFrame) -> pl.DataFrame:
         (
             "successes",
             successes.is_null() | _whole("successes", 0, pl.col("runs")),
-            "they count from 0 to runs",
+            "it must lie between 0 and runs",
         ),
         (
             "successes",
@@ -71,10 +122,23 @@ def _checked_curves(table: pl.DataFrame) -> pl.DataFrame:
     first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _CELL)
     table = table.with_columns(first=first)
     first, ert, year = pl.col("first"), pl.col("ert"), pl.col("year")
+    easier = pl.col("successes").forward_fill().shift().over(first.cum_sum())
+    if table["successes"].is_null().all():
+        easier = pl.lit(None)
     repeated = ~first & (pl.col("step").diff() == 0)
     for column, holds, rule in [
         ("ert", ~repeated | (ert == ert.shift()), "another row gives this target another ERT"),
         ("ert", first | (ert >= ert.shift()), "an easier target has a higher ERT, which no runs can give"),
+        (
+            "successes",
+            ~repeated | (pl.col("successes") == easier).fill_null(True),
+            "another row of this target differs",
+        ),
+        (
+            "successes",
+            (pl.col("successes") <= easier).fill_null(True),
+            "an easier target has fewer successes, which no runs can give",
+        ),
         ("runs", first | (pl.col("runs").diff() == 0), "other rows of this function and dimension differ"),
         (
             "year",
@@ -88,14 +152,16 @@ def _checked_curves(table: pl.DataFrame) -> pl.DataFrame:
 
 def read_ert_table(path: Path) -> list[Algorithm]:
     """Each algorithm of a table. Targets that it does not list stay gaps; nothing is interpolated."""
-    rows = _checked_rows(read_rows(path))
+    rows = read_rows(path)
+    _check_suite(rows)
+    rows = _checked_rows(_with_all_runs(rows))
     # With no success, an empty ERT can only mean that it is infinite.
     rows = rows.with_columns(pl.col("ert").fill_null(pl.when(pl.col("successes") == 0).then(np.inf)))
     blanks = rows.filter(pl.col("ert").is_null()).group_by("algorithm").agg(pl.col("line").min(), pl.len())
-    problems = {
-        name: [Problem(path.name, line, f"{count} rows have no ERT and were skipped; write inf for unreached")]
-        for name, line, count in blanks.rows()
-    }
+    problems = _names_alike(rows, path.name)
+    for name, line, count in blanks.rows():
+        reason = f"{count} rows have no ERT and were skipped; write inf for unreached"
+        problems[name].append(Problem(path.name, line, reason))
     table = _checked_curves(rows.drop_nulls("ert"))
     if table.is_empty():
         raise DynasError("It has a header, but no row with an ERT.")

@@ -10,10 +10,11 @@ from dataclasses import replace as with_fields
 from pathlib import Path
 
 from dynas_bounds.archive import limits
-from dynas_bounds.archive.dataset import read_data_set
+from dynas_bounds.archive.copies import without_copies
+from dynas_bounds.archive.dataset import DataSet, read_data_set
 from dynas_bounds.archive.ert_table import TABLE_SUFFIXES, read_ert_table
 from dynas_bounds.archive.grouping import Experiments, parts
-from dynas_bounds.archive.members import ARCHIVE_SUFFIXES
+from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, without_archive_suffix
 from dynas_bounds.data.errors import DynasError, UsageError, describe
 from dynas_bounds.data.files import StrPath
 from dynas_bounds.data.names import clean_name
@@ -88,8 +89,7 @@ def name_of(file_name: str) -> str:
     >>> name_of("CMA-ES-v1.2.tar.gz"), name_of("budget=1.5e4")
     ('CMA-ES-v1.2', 'budget=1.5e4')
     """
-    suffix = next((suffix for suffix in ARCHIVE_SUFFIXES if file_name.lower().endswith(suffix)), "")
-    return clean_name(file_name[: len(file_name) - len(suffix)]) or "unnamed"
+    return clean_name(without_archive_suffix(file_name)) or "unnamed"
 
 
 def sha256_of(path: Path) -> str:
@@ -97,19 +97,24 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_runs(path: Path, name: str, experiments: Experiments) -> list[Algorithm]:
-    found = parts(read_data_set(path), experiments)
+def _algorithms(data: DataSet, name: str, experiments: Experiments) -> list[Algorithm]:
+    found = parts(data, experiments)
     limits.ALGORITHMS.check(len(found), "It")
     return [
         Algorithm(
             name=part.label or name,
             source="own",
-            data=part.runs,
+            data=part.data,
             problems=part.problems,
             settings={"folders": part.folders},
         )
         for part in found
     ]
+
+
+def read_runs(path: Path, name: str, experiments: Experiments) -> list[Algorithm]:
+    """An entry of the COCO archive. Identical folders in it are repetitions of a deterministic solver, and count."""
+    return _algorithms(read_data_set(path, published=True), name, experiments)
 
 
 def read(path: StrPath, *, name: str | None = None, experiments: Experiments = None) -> list[Algorithm]:
@@ -122,12 +127,12 @@ def read(path: StrPath, *, name: str | None = None, experiments: Experiments = N
     if not (path.is_dir() or path.is_file()):
         raise DynasError("There is no such file or folder.")
     if path.is_dir() or file_name.lower().endswith(ARCHIVE_SUFFIXES):
-        algorithms = read_runs(path, name_of(file_name), experiments)
+        algorithms = _algorithms(without_copies(read_data_set(path)), name_of(file_name), experiments)
     elif file_name.lower().endswith(TABLE_SUFFIXES):
         algorithms = read_ert_table(path)
     else:
         raise DynasError(
-            "It is no folder, archive (.tgz, .tar.gz, .zip) or ERT table (.csv, .csv.gz, .parquet). "
+            "It is no folder, archive (.zip, .tar, .tgz, .tbz2, .txz) or ERT table (.csv, .csv.gz, .parquet). "
             "For COCO or IOHprofiler output, give its folder; save a spreadsheet as CSV."
         )
     if len({algorithm.name for algorithm in algorithms}) < len(algorithms):

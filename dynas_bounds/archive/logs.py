@@ -1,6 +1,7 @@
 """The row files of COCO and IOHprofiler: where runs start, their hits, and their last evaluation."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,21 +9,10 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.archive import limits
+from dynas_bounds.archive.layouts import COCO, Layout
 from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, best_levels, first_hits
 
 BATCH_BYTES = 8 * limits.MIB
-
-
-class Layout(NamedTuple):
-    """What starts a run's heading, where the precision stands, and how a whole last value looks."""
-
-    heading: bytes
-    column: int
-    whole_row: re.Pattern[bytes]
-
-
-COCO = Layout(b"%", 2, re.compile(rb"\s*(\S+\s+){3}"))
-IOH = Layout(b"evaluations", 1, re.compile(rb"\s*\S+\s+(\S+\s|\S+\.\d{10})"))
 
 _COMMENT_OR_BLANK = re.compile(rb"[\s\0]*(%|$)")
 _STARTS_WITH_ROW = re.compile(rb"(\xef\xbb\xbf)?\s*\d")
@@ -49,19 +39,26 @@ def run_spans(data: bytes, heading: bytes) -> list[tuple[int, int]]:
     return list(zip(starts, [*ends, size], strict=False))
 
 
-def last_evaluations(data: bytes) -> list[int]:
-    """The count in each run's last whole row of a `.tdat` file; 0 for a run without one."""
-    counts = []
-    for start, end in run_spans(data, COCO.heading):
-        count = 0
+def last_rows(data: bytes, spans: list[tuple[int, int]]) -> list[tuple[int, bytes]]:
+    """The count and the further text of each run's last whole row in a `.tdat` file; 0 for a run without one."""
+    rows = []
+    for start, end in spans:
+        last = (0, b"")
         for _ in range(8):  # Steps back over a cut-off row and blank lines.
             row = data.rfind(b"\n", start, end - 1) + 1 or start
-            fields = data[row : min(end, row + 48)].split(None, 1)
+            fields = data[row : min(end, row + 64)].split(None, 1)
             if len(fields) == 2 and (count := as_count(fields[0])):
+                last = (count, fields[1])
                 break
             end = row
-        counts.append(count)
-    return counts
+        rows.append(last)
+    return rows
+
+
+def best_in_row(text: bytes) -> float | None:
+    """The best precision in the text after a COCO row's count, unless the row is cut off."""
+    values = _irregular_row(b"1 " + text, COCO) if COCO.whole_row.match(b"1 " + text) else None
+    return values[1][0] if values else None
 
 
 def as_count(text: bytes | str) -> int:
@@ -71,6 +68,41 @@ def as_count(text: bytes | str) -> int:
     except ValueError:
         return 0
     return int(count) if 0 <= count <= limits.MAX_EVALUATIONS else 0
+
+
+def _as_value(text: bytes) -> float:
+    # ioh writes None for an infinite value, and Windows writes 1.#INF and -nan(ind).
+    return np.nan if text == b"None" or b".#" in text or b"nan(" in text else float(text)
+
+
+def _irregular_row(line: bytes, layout: Layout) -> tuple[int, list[float]] | None:
+    fields = line.removeprefix(b"\xef\xbb\xbf").split()
+    try:
+        count = 1 if fields[0] == b"0" else as_count(fields[0])  # Some loggers count from zero.
+        return (count, [_as_value(fields[column]) for column in layout.columns]) if count else None
+    except (IndexError, ValueError):
+        return None
+
+
+def _regular_rows(text: bytes, layout: Layout) -> tuple[Ints, list[Floats], Bools]:
+    """Evaluations and the layout's columns of each row but the first, and whether it has the loggers' usual form."""
+    schema = {"0": pl.Int64} | {str(column): pl.Float64 for column in range(1, max(layout.columns) + 1)}
+    table = pl.read_csv(
+        text,
+        has_header=False,
+        separator=" ",
+        quote_char=None,
+        schema=schema,  # type: ignore[arg-type]
+        truncate_ragged_lines=True,
+        ignore_errors=True,
+        encoding="utf8-lossy",
+    )[1:]
+    evaluations = table[:, 0].fill_null(0).to_numpy(writable=True)
+    regular = (evaluations > 0) & (evaluations <= limits.MAX_EVALUATIONS)
+    # An empty second field means doubled spaces, which shift the columns.
+    for column in {1, *layout.columns}:
+        regular &= table[:, column].is_not_null().to_numpy()
+    return evaluations, [table[:, column].to_numpy(writable=True) for column in layout.columns], regular
 
 
 class _Piece(NamedTuple):
@@ -83,62 +115,92 @@ class _Piece(NamedTuple):
     end: int
 
 
+class RowFile(NamedTuple):
+    """The numbers of the runs in a file, and how its rows were read."""
+
+    runs: range
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Logged:
+    """What the row files hold. The arrays have a row for each run, and a last one for a run that left no trace.
+
+    `first` and `last` are the counts in a run's first and last row, or 0; `lowest` is its best precision.
+    `damage` is each file's first unreadable row. The rows of the `suspect` files do not give the first hits.
+    """
+
+    files: dict[str, RowFile]
+    hits: Ints
+    first: Ints
+    last: Ints
+    lowest: Floats
+    damage: dict[str, Problem]
+    suspect: set[str]
+
+
 @dataclass
 class Logs:
-    """The `.dat` files of one data set. Their runs are numbered through; `files` gives each file's range.
+    """Reads row files and numbers their runs through.
 
     Rows are parsed many files at a time, and only those that reach a new target are kept.
     """
 
-    layout: Layout
-    files: dict[str, range] = field(default_factory=dict)
-    problems: dict[str, Problem] = field(default_factory=dict)
+    _files: dict[str, RowFile] = field(default_factory=dict)
+    _damage: dict[str, Problem] = field(default_factory=dict)
+    _suspect: set[str] = field(default_factory=set)
     _runs: int = 0
     _unreadable: int = 0
-    _pieces: list[_Piece] = field(default_factory=list)
+    _pieces: dict[Layout, list[_Piece]] = field(default_factory=lambda: defaultdict(list))
     _pending: int = 0
-    _kept: list[tuple[Ints, Ints, Floats]] = field(default_factory=list)
+    _kept: list[tuple[Ints, Ints, Floats, Floats]] = field(default_factory=list)
 
-    def add(self, name: str, data: bytes) -> None:
-        spans = run_spans(data, self.layout.heading)
-        self.files[name] = numbers = range(self._runs, self._runs + len(spans))
+    def add(self, name: str, data: bytes, layout: Layout) -> None:
+        spans = run_spans(data, layout.heading)
+        numbers = range(self._runs, self._runs + len(spans))
+        self._files[name] = RowFile(numbers, layout)
         self._runs = numbers.stop
         limits.RUNS.check(self._runs, "It")
+        pieces = self._pieces[layout]
         for run, (start, end) in zip(numbers, spans, strict=True):
             if start < end and data[end - 1] != 10:
-                end = self._close_last_row(name, data, start, end)
+                end = self._close_last_row(name, data, start, end, layout)
             while start < end:
                 stop = end
                 if end - start > BATCH_BYTES:
                     stop = data.find(b"\n", start + BATCH_BYTES, end) + 1 or end
                     limits.LINE.check(stop - start - BATCH_BYTES, f"A line of {name}")
-                self._pieces.append(_Piece(run, name, data, start, stop))
+                pieces.append(_Piece(run, name, data, start, stop))
                 self._pending += stop - start
                 start = stop
                 if self._pending >= BATCH_BYTES:
-                    self._parse()
+                    self._parse_pending()
 
-    def _close_last_row(self, name: str, data: bytes, start: int, end: int) -> int:
+    def _close_last_row(self, name: str, data: bytes, start: int, end: int, layout: Layout) -> int:
         """Where a run ends whose last row lacks its line end. A cut-off precision could pass for a hit."""
         row = data.rfind(b"\n", start, end) + 1 or start
         text = data[row:end].rstrip(b"\0")
         limits.LINE.check(len(text), f"A line of {name}")
-        if self.layout.whole_row.match(text):
+        if layout.whole_row.match(text):
             return row + len(text)
         if text.strip():
             self._report(name, data, row, "a cut-off row was skipped")
         return row
 
     def _report(self, name: str, data: bytes, offset: int, reason: str) -> None:
-        if name not in self.problems:
-            self.problems[name] = Problem(name, data.count(b"\n", 0, offset) + 1, reason)
+        if name not in self._damage:
+            self._damage[name] = Problem(name, data.count(b"\n", 0, offset) + 1, reason)
 
-    def _parse(self) -> None:
-        pieces, self._pieces, self._pending = self._pieces, [], 0
-        if not pieces:
-            return
+    def _parse_pending(self) -> None:
+        for layout, pieces in self._pieces.items():
+            if pieces:
+                self._parse(pieces, layout)
+                pieces.clear()
+        self._pending = 0
+
+    def _parse(self, pieces: list[_Piece], layout: Layout) -> None:
         # The first row fixes the number of columns, whatever the data starts with.
-        parts: list[bytes | memoryview] = [b"1 1 1\n"]
+        parts: list[bytes | memoryview] = [b"1" + b" 1" * max(layout.columns) + b"\n"]
         for _, _, data, start, end in pieces:
             parts.append(memoryview(data)[start:end] if data[end - 1] == 10 else data[start:end] + b"\n")
         text = b"".join(parts)
@@ -148,11 +210,13 @@ class Logs:
         piece = np.arange(len(pieces)).repeat(np.diff(np.searchsorted(starts, offsets)))
         longest = (ends - starts).argmax()
         limits.LINE.check(int(ends[longest] - starts[longest]), f"A line of {pieces[piece[longest]].name}")
-        evaluations, precision, readable = self._columns(text)
+        evaluations, values, readable = _regular_rows(text, layout)
         for row in np.flatnonzero(~readable).tolist():
             line = text[starts[row] : ends[row]]
-            if values := self._irregular_row(line):
-                (evaluations[row], precision[row]), readable[row] = values, True
+            if irregular := _irregular_row(line, layout):
+                evaluations[row], readable[row] = irregular[0], True
+                for column, value in zip(values, irregular[1], strict=True):
+                    column[row] = value
                 continue
             self._unreadable += 1
             limits.UNREADABLE_ROWS.check(self._unreadable, "It")
@@ -161,48 +225,42 @@ class Logs:
                 offset = start + starts[row] - offsets[piece[row]]
                 self._report(name, data, offset, "unreadable rows were skipped, the first on this line")
         run = np.array([each.run for each in pieces])[piece]
-        self._keep(run[readable], evaluations[readable], precision[readable])
+        if not readable.all():
+            run, evaluations, values = run[readable], evaluations[readable], [column[readable] for column in values]
+        with np.errstate(invalid="ignore", over="ignore"):
+            if layout.may_be_suspect:
+                self._inspect({each.name for each in pieces}, run, evaluations, values)
+            self._keep(run, evaluations, layout.precision(values))
 
-    def _columns(self, text: bytes) -> tuple[Ints, Floats, Bools]:
-        """Evaluations and precision of each row, and whether it was in the loggers' usual form."""
-        table = pl.read_csv(
-            text,
-            has_header=False,
-            separator=" ",
-            quote_char=None,
-            schema={"first": pl.Int64, "second": pl.Float64, "third": pl.Float64},
-            truncate_ragged_lines=True,
-            ignore_errors=True,
-            encoding="utf8-lossy",
-        )[1:]
-        counts, second, precision = table[:, 0], table[:, 1], table[:, self.layout.column]
-        evaluations = counts.fill_null(0).to_numpy(writable=True)
-        # An empty second field means doubled spaces, which shift the columns.
-        present = (second.is_not_null() & precision.is_not_null()).to_numpy()
-        readable = present & (evaluations > 0) & (evaluations <= limits.MAX_EVALUATIONS)
-        return evaluations, precision.to_numpy(writable=True), readable
-
-    def _irregular_row(self, line: bytes) -> tuple[int, float] | None:
-        fields = line.removeprefix(b"\xef\xbb\xbf").split(None, 3)
-        try:
-            count = 1 if fields[0] == b"0" else as_count(fields[0])  # Some loggers count from zero.
-            value = fields[self.layout.column]
-            not_finite = b".#" in value or b"nan(" in value  # As Windows spells them: 1.#INF, -nan(ind).
-            return (count, np.nan if not_finite else float(value)) if count else None
-        except (IndexError, ValueError):
-            return None
+    def _inspect(self, names: set[str], run: Ints, evaluations: Ints, values: list[Floats]) -> None:
+        for name in names:
+            numbers, layout = self._files[name]
+            own = slice(*run.searchsorted((numbers.start, numbers.stop)))
+            if layout.is_suspect(run[own], evaluations[own], [column[own] for column in values]):
+                self._suspect.add(name)
 
     def _keep(self, run: Ints, evaluations: Ints, precision: Floats) -> None:
+        """Keep each run's first and last row and its new hits, each with the lowest precision up to the next."""
+        if not len(run):
+            return
         precision[precision == -np.inf] = np.nan
         keep = (np.diff(best_levels(run, precision), prepend=-1) != 0) | (np.diff(run, append=-1) != 0)
-        self._kept.append((run[keep], evaluations[keep], precision[keep]))
+        rows = np.flatnonzero(keep)
+        self._kept.append((run[rows], evaluations[rows], precision[rows], np.fmin.reduceat(precision, rows)))
 
-    def finish(self) -> tuple[Ints, Ints]:
-        """Each run's hits, and the count in its last row (0 for a run without rows)."""
-        self._parse()
-        empty = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-        run, evaluations, precision = (np.concatenate(column) for column in zip(empty, *self._kept, strict=True))
-        last = np.zeros(self._runs, np.int64)
-        last_of_run = np.diff(run, append=-1) != 0
-        last[run[last_of_run]] = evaluations[last_of_run]
-        return first_hits(run, evaluations, precision, self._runs), last
+    def finish(self) -> Logged:
+        self._parse_pending()
+        empty = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
+        columns = [np.concatenate(column) for column in zip(empty, *self._kept, strict=True)]
+        if len(self._pieces) > 1:  # Each layout was parsed apart.
+            order = columns[0].argsort(kind="stable")
+            columns = [column[order] for column in columns]
+        run, evaluations, precision, lowest_so_far = columns
+        count = self._runs + 1
+        first, last, lowest = np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, np.nan)
+        starts = np.flatnonzero(np.diff(run, prepend=-1))
+        first[run[starts]] = evaluations[starts]
+        last[run[starts]] = evaluations[np.flatnonzero(np.diff(run, append=-1))]
+        lowest[run[starts]] = np.fmin.reduceat(lowest_so_far, starts)
+        hits = first_hits(run, evaluations, precision, count)
+        return Logged(self._files, hits, first, last, lowest, self._damage, self._suspect)

@@ -1,27 +1,31 @@
 """The files of a data set, read in place from a folder, a tar or a zip. Nothing is extracted."""
 
+import bz2
 import io
+import lzma
 import os
 import posixpath
 import re
+import stat
 import tarfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
-from lzma import LZMAError
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from isal import igzip, isal_zlib
 
 from dynas_bounds.archive import limits
 from dynas_bounds.data.errors import DynasError
+from dynas_bounds.data.runs import Problem
 from dynas_bounds.data.wording import printable
 
-ARCHIVE_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".zip")
+ARCHIVE_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tbz2", ".tbz", ".tb2", ".txz", ".tar", ".zip")
 GZIP_MAGIC = b"\x1f\x8b"
 # zipfile raises RuntimeError for a password, NotImplementedError for a method that it lacks.
 UNPACK_ERRORS: tuple[type[Exception], ...] = (  # type: ignore[assignment]  # isal's stub declares an instance.
@@ -29,7 +33,7 @@ UNPACK_ERRORS: tuple[type[Exception], ...] = (  # type: ignore[assignment]  # is
     zipfile.BadZipFile,
     zlib.error,
     isal_zlib.error,
-    LZMAError,
+    lzma.LZMAError,
     EOFError,
     OSError,
     RuntimeError,
@@ -37,10 +41,24 @@ UNPACK_ERRORS: tuple[type[Exception], ...] = (  # type: ignore[assignment]  # is
     OverflowError,
 )
 
+_FOREIGN_ARCHIVES = (".7z", ".rar", ".tar.zst", ".tzst")
+_DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
+    GZIP_MAGIC: igzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ZIP_UTF8_FLAG = 0x800
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\./)|__MACOSX(?:/|$))")
 
-Member = tuple[str, int, Callable[[], bytes] | None]
-"""A name, a size, and a way to read it where it is a regular file."""
+
+class _Member(NamedTuple):
+    """Only a regular file can be read. `link` is where a link points that cannot be followed."""
+
+    name: str
+    size: int = 0
+    read: Callable[[], bytes] | None = None
+    link: str = ""
+    path: Path | None = None
 
 
 def normal_path(*parts: str) -> str:
@@ -49,85 +67,180 @@ def normal_path(*parts: str) -> str:
     return path if path.isascii() else unicodedata.normalize("NFC", printable(path))
 
 
+def without_archive_suffix(name: str) -> str:
+    suffix = next((suffix for suffix in ARCHIVE_SUFFIXES if name.lower().endswith(suffix)), "")
+    return name[: len(name) - len(suffix)]
+
+
 def _raise(error: OSError) -> None:
     raise error
 
 
-def _folder(path: Path) -> Iterator[Member]:
-    for root, folders, files in os.walk(path, onerror=_raise):
-        folders[:] = [folder for folder in folders if not _HIDDEN.search(folder)]
+def _leads_back(link: Path) -> bool:
+    """Whether a link leads to a folder above itself, so that following it would never end."""
+    if not link.is_symlink():
+        return False
+    target = link.resolve()
+    return any(above.resolve().is_relative_to(target) for above in link.parents)
+
+
+def _folder(path: Path) -> Iterator[_Member]:
+    path = path.resolve()
+    for root, folders, files in os.walk(path, onerror=_raise, followlinks=True):
         folder = Path(root)
+        folders[:] = [name for name in folders if not _HIDDEN.search(name) and not _leads_back(folder / name)]
         relative = folder.relative_to(path).as_posix()
-        yield relative, 0, None
+        yield _Member(relative)
         for name in files:
-            if (file := folder / name).is_file():
-                yield f"{relative}/{name}", file.stat().st_size, file.read_bytes
+            file = folder / name
+            if file.is_file():
+                yield _Member(f"{relative}/{name}", file.stat().st_size, file.read_bytes, path=file)
+            elif file.is_symlink():
+                yield _Member(f"{relative}/{name}", link=str(file.readlink()))
 
 
-def _zip(path: Path) -> Iterator[Member]:
-    with zipfile.ZipFile(path) as archive:
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """Many tools write UTF-8 without saying so, and zipfile then takes it for code page 437."""
+    if not member.filename.isascii() and not member.flag_bits & _ZIP_UTF8_FLAG:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def _zip(file: BinaryIO) -> Iterator[_Member]:
+    with zipfile.ZipFile(file) as archive:
         limits.UNPACKED.check(sum(member.file_size for member in archive.infolist()), "It")
 
         def read(member: zipfile.ZipInfo) -> bytes:
-            with archive.open(member) as file:
-                return file.read(member.file_size + 1)  # Without a size, a false header would be inflated whole.
+            with archive.open(member) as content:
+                return content.read(member.file_size + 1)  # Without a size, a false header would be inflated whole.
 
         for member in archive.infolist():
-            yield member.filename, member.file_size, partial(read, member)
+            if stat.S_ISLNK(member.external_attr >> 16):
+                limits.LINE.check(member.file_size, "A link in the archive")
+                yield _Member(_zip_name(member), link=read(member).decode(errors="replace"))
+            else:
+                yield _Member(_zip_name(member), member.file_size, partial(read, member))
 
 
-class _BoundedHeader(tarfile.TarInfo):
-    """tarfile reads a long name or an extended header whole, whatever size that claims."""
+class _TarStream(io.BufferedReader):
+    """tarfile reads a long name or an extended header whole, whatever size that claims. This stream refuses."""
 
-    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
-        if self.type in (
-            tarfile.GNUTYPE_LONGNAME,
-            tarfile.GNUTYPE_LONGLINK,
-            tarfile.XHDTYPE,
-            tarfile.XGLTYPE,
-        ):
-            limits.LINE.check(self.size, "A header in the archive")
-        return super()._proc_member(archive)  # type: ignore[misc,no-any-return]
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > tarfile.BLOCKSIZE:
+            limits.LINE.check(size, "A header in the archive")
+        return super().read(size)
+
+    def read_content(self, size: int) -> bytes:
+        return super().read(size)
 
 
-def _tar(path: Path) -> Iterator[Member]:
-    with ExitStack() as stack:
-        file: BinaryIO = stack.enter_context(path.open("rb"))
-        packed = file.read(2) == GZIP_MAGIC
-        file.seek(0)
-        if packed:
-            # Inflating in large pieces frees the GIL for longer, and tarfile's many small steps stay in C.
-            file = stack.enter_context(io.BufferedReader(igzip.open(file), 4 * limits.MIB))
-        archive = stack.enter_context(tarfile.open(None, "r:" if packed else "r", file, tarinfo=_BoundedHeader))
-        stream = archive.fileobj
+def _tar(file: BinaryIO, start: bytes) -> Iterator[_Member]:
+    unpack = next((unpack for magic, unpack in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+    content: Any = unpack(file) if unpack else file
+    # Inflating in large pieces frees the GIL for longer, and tarfile's many small steps need no system call.
+    with _TarStream(content, 4 * limits.MIB) as stream, tarfile.open(None, "r:", stream) as archive:
         for member in archive:
-            # The stream stands at the member's data, so this spares a buffered file object for each.
-            regular = member.isreg() and not member.issparse()
-            yield member.name, member.size, partial(stream.read, member.size) if regular else None
+            if member.isreg() and not member.issparse():
+                # The stream stands at the member's data, so this spares a buffered file object for each.
+                yield _Member(member.name, member.size, partial(stream.read_content, member.size))
+            else:
+                yield _Member(member.name, member.size, link=member.linkname if member.issym() else "")
         # tarfile takes a bad header for the end, and gzip checks its checksum only at the very end.
-        if stream.read(64 * limits.MIB).strip(b"\0"):
+        if stream.read_content(64 * limits.MIB).strip(b"\0"):
             raise tarfile.ReadError("a file's header is broken")
 
 
-def members(path: Path, suffixes: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
-    """Name and content of each visible file with one of the suffixes. Links in archives are passed over."""
-    unpacked, is_archive = 0, not path.is_dir()
+def _archive(file: BinaryIO) -> Iterator[_Member]:
+    with file:
+        start = file.read(6)
+        file.seek(0)
+        yield from _zip(file) if start.startswith((b"PK\3\4", b"PK\5\6")) else _tar(file, start)
+
+
+def _cause(error: Exception) -> str:
+    cause = str(error).partition("\n")[0].rstrip(":")
+    return f"damaged, cut off, or no tar or zip archive ({cause})"
+
+
+@dataclass
+class _Search:
+    """One pass through a data set. An archive within it counts as a folder, and towards the same limits."""
+
+    suffixes: tuple[str, ...]
+    problems: list[Problem]
+    count: int = 0
+    unpacked: int = 0
+    found: int = 0
+    names: list[str] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
+
+    def files(self, source: Iterator[_Member], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, bytes]]:
+        for member in source:
+            self.count += 1
+            limits.MEMBERS.check(self.count, "It")
+            self.names.append(prefix + member.name)
+            lower = member.name.lower()
+            if member.path is None or lower.endswith(self.suffixes):
+                self.unpacked += member.size
+                limits.UNPACKED.check(self.unpacked, "It")
+            if not (member.link or lower.endswith(self.suffixes) or lower.endswith(_FOREIGN_ARCHIVES)):
+                continue
+            name = normal_path(prefix + member.name)
+            if _HIDDEN.search(name):
+                continue
+            if member.link:
+                self.links[name] = member.link
+            elif lower.endswith(_FOREIGN_ARCHIVES):
+                self.problems.append(
+                    Problem(name, None, "an archive that is no tar or zip; unpack it if it holds runs")
+                )
+            elif member.read and lower.endswith(ARCHIVE_SUFFIXES):
+                if member.path is None:
+                    limits.MEMBER.check(member.size, name)
+                file = member.path.open("rb") if member.path else io.BytesIO(member.read())
+                yield from self.inner_files(file, name, depth + 1)
+            elif member.read:
+                limits.MEMBER.check(member.size, name)
+                self.found += 1
+                yield name, member.read()
+
+    def inner_files(self, file: BinaryIO, name: str, depth: int) -> Iterator[tuple[str, bytes]]:
+        limits.NESTING.check(depth, "It")
+        found_before = self.found
+        try:
+            yield from self.files(_archive(file), f"{name}/", depth)
+        except UNPACK_ERRORS as error:
+            if self.found > found_before:
+                raise DynasError(f"{name} in it is {_cause(error)}.") from error
+            self.problems.append(Problem(name, None, f"{_cause(error)}; skipped"))
+
+    def report_links(self) -> None:
+        """What a link points to within the data set has been read in its own place."""
+        if not self.links:
+            return
+        names = {normal_path(name) for name in self.names}
+        for name in list(names):
+            while (name := posixpath.dirname(name)) not in names:
+                names.add(name)
+        for name, target in self.links.items():
+            if normal_path(posixpath.dirname(name), target) not in names:
+                self.problems.append(Problem(name, None, f"a link to {target[:200]}, which is not there; skipped"))
+
+
+def members(
+    path: Path, suffixes: tuple[str, ...], problems: list[Problem] | None = None
+) -> Iterator[tuple[str, bytes]]:
+    """Name and content of each visible file with one of the suffixes.
+
+    Archives within are searched too, if `suffixes` holds theirs. `problems` collects what may hold runs but cannot
+    be read.
+    """
+    search = _Search(suffixes, [] if problems is None else problems)
     try:
-        if not is_archive:
-            source = _folder(path)
-        else:
-            with path.open("rb") as file:
-                source = _zip(path) if file.read(4) in (b"PK\3\4", b"PK\5\6") else _tar(path)
-        for count, (raw_name, size, read) in enumerate(source, 1):
-            wanted = raw_name.lower().endswith(suffixes) and not _HIDDEN.search(name := normal_path(raw_name))
-            unpacked += size if wanted or is_archive else 0
-            limits.MEMBERS.check(count, "It")
-            limits.UNPACKED.check(unpacked, "It")
-            if wanted and read:
-                limits.MEMBER.check(size, name)
-                yield name, read()
+        yield from search.files(_folder(path) if path.is_dir() else _archive(path.open("rb")))
     except PermissionError:
         raise
     except UNPACK_ERRORS as error:
-        cause = str(error).partition("\n")[0].rstrip(":")
-        raise DynasError(f"It is damaged, cut off, or no tar or zip archive ({cause}).") from error
+        raise DynasError(f"It is {_cause(error)}.") from error
+    search.report_links()

@@ -2,8 +2,9 @@
 
 import csv
 import re
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 from isal import igzip
@@ -16,9 +17,12 @@ from dynas_bounds.data.files import decode_text
 from dynas_bounds.data.names import unguard
 
 REQUIRED = ("algorithm", "function", "dim", "target", "ert", "runs")
-COLUMNS = (*REQUIRED, "successes", "year")
+# ps is IOHanalyzer's share of successful runs.
+COLUMNS = (*REQUIRED, "successes", "year", "ps", "suite")
+_TEXT_COLUMNS = ("algorithm", "suite")
 _SYNONYMS = {"dimension": "dim", "algid": "algorithm", "funcid": "function", "fid": "function"}
 _HEADER_LINES = 50
+_HEADER_WORD = re.compile(r"""(?:target|Target|TARGET)["' ]*(?:[,;\t|\n]|$)""")
 _READ_ERRORS: tuple[type[Exception], ...] = (*UNPACK_ERRORS, csv.Error, pl.exceptions.PolarsError)
 
 
@@ -43,7 +47,10 @@ def _check_size(path: Path) -> None:
 
 def _known(cells: list[str]) -> list[str]:
     names = [re.sub(r"[\W_]", "", cell).casefold() for cell in cells]
-    return [_SYNONYMS.get(name, name) for name in names]
+    names = [_SYNONYMS.get(name, name) for name in names]
+    if "ps" in names and "algorithm" not in names:  # IOHanalyzer's later releases call the algorithm ID.
+        return ["algorithm" if name == "id" else name for name in names]
+    return names
 
 
 def _places(names: list[str]) -> dict[str, int]:
@@ -57,35 +64,48 @@ def _places(names: list[str]) -> dict[str, int]:
     return {name: names.index(name) for name in COLUMNS if name in names}
 
 
-def _from_header_on(path: Path) -> tuple[bytes, int, str, list[str]]:
-    """The text from the header on, as UTF-8, with the number of lines before it, its separator and its names."""
-    _check_size(path)
-    with _open(path) as file:
-        text = decode_text(file.read())
-    if "\r" in text:
-        text = re.sub(r"\r+\n?", "\n", text)
-    first_lines = [line[:10_000] for line in text[: limits.MIB].split("\n", _HEADER_LINES)[:_HEADER_LINES]]
-    headers = [
-        (number, separator, _known(next(csv.reader([line], delimiter=separator), [])))
-        for number, line in enumerate(first_lines)
-        for separator in ",;\t|"
-    ]
-    number, separator, names = max(headers, key=lambda header: len(set(header[2]) & set(REQUIRED)))
-    text = text.split("\n", number)[-1]
+class _Header(NamedTuple):
+    """A line read as a header: where it starts in the text, its separator and its names."""
+
+    start: int
+    separator: str
+    names: list[str]
+
+    def required_names(self) -> int:
+        return len(set(self.names) & set(REQUIRED))
+
+
+def _as_header(text: str, start: int) -> _Header:
+    line = text[start : start + 10_000].partition("\n")[0]
+    readings = [_Header(start, mark, _known(next(csv.reader([line], delimiter=mark), []))) for mark in ",;\t|"]
+    return max(readings, key=_Header.required_names)
+
+
+def _headers(text: str) -> list[_Header]:
+    """The first header, and each later one that differs from the one before, as where tables were joined."""
+    line_starts = [0, *(end.end() for end in islice(re.finditer("\n", text), _HEADER_LINES - 1))]
+    headers = [max((_as_header(text, start) for start in line_starts), key=_Header.required_names)]
+    for word in _HEADER_WORD.finditer(text, headers[0].start):
+        header = _as_header(text, text.rfind("\n", 0, word.start() + 1) + 1)
+        if header.required_names() > len(REQUIRED) // 2 and header[1:] != headers[-1][1:]:
+            headers.append(header)
+            limits.TABLE_HEADERS.check(len(headers), "It")
+    return headers
+
+
+def _rows_under(header: _Header, text: str, number: int) -> pl.DataFrame:
+    """The rows of a text that starts with a header, which has `number` lines before it."""
+    _, separator, names = header
     if f'{separator} "' in text:
         # A space before an opening quote would hide it from the parser; those within quotes stay.
         text = re.sub(r' *("[^"]*")', r"\1", text)
     # A first line with one column more than the header shows rows that a stray separator has shifted.
-    return (separator * len(names) + "\n").encode() + text.encode(), number, separator, names
-
-
-def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
-    data, number, separator, names = _from_header_on(path)
+    data = (separator * len(names) + "\n").encode() + text.encode()
     places = _places(names) | {"surplus": len(names)}
     rows = pl.scan_csv(data, has_header=False, separator=separator, infer_schema=False, truncate_ragged_lines=True)
     columns = {name: pl.nth(place).str.strip_chars().replace("", None) for name, place in places.items()}
     table = rows.select(**columns).with_row_index("line", number).collect(engine="streaming")
-    header, table = table["ert"][1], table[2:]
+    title, table = table["ert"][1], table[2:]
     shifted = table.filter(pl.col("surplus").is_not_null())
     if len(shifted):
         raise DynasError(
@@ -93,7 +113,22 @@ def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
             f"Put quotes around names and numbers that hold '{separator}'."
         )
     comment = pl.col("algorithm").str.starts_with("#").fill_null(False) & pl.col("ert").is_null()
-    return table.drop("surplus").filter(pl.col("ert").ne_missing(header) & ~comment), separator
+    return table.drop("surplus").filter(pl.col("ert").ne_missing(title) & ~comment)
+
+
+def _text_rows(path: Path) -> tuple[pl.DataFrame, str]:
+    _check_size(path)
+    with _open(path) as file:
+        text = decode_text(file.read())
+    if "\r" in text:
+        text = re.sub(r"\r+\n?", "\n", text)
+    headers = _headers(text)
+    ends = [header.start for header in headers[1:]] + [len(text)]
+    tables, number, counted = [], 0, 0
+    for header, end in zip(headers, ends, strict=True):
+        number, counted = number + text.count("\n", counted, header.start), header.start
+        tables.append(_rows_under(header, text[header.start : end], number))
+    return pl.concat(tables, how="diagonal"), headers[0].separator
 
 
 def _parquet_rows(path: Path) -> pl.DataFrame:
@@ -116,7 +151,7 @@ def _parquet_rows(path: Path) -> pl.DataFrame:
 
 
 def read_rows(path: Path) -> pl.DataFrame:
-    """`line`, the algorithm, and each other column as floats. A cell that is no number is an error."""
+    """`line`, the algorithm, the suite, and each other column as floats. A cell that is no number is an error."""
     is_parquet = path.suffix.lower() == ".parquet"
     try:
         table, separator = (_parquet_rows(path), ",") if is_parquet else _text_rows(path)
@@ -130,11 +165,14 @@ def read_rows(path: Path) -> pl.DataFrame:
     if not is_parquet:
         names = table["algorithm"].drop_nulls().unique()
         table = table.with_columns(pl.col("algorithm").replace(names, [unguard(name) for name in names]))
-    mark = decimal_mark(table, ["target", "ert"], separator)
-    for name in [name for name in COLUMNS[1:] if name in table.columns]:
+    mark = decimal_mark(table, [name for name in ("target", "ert", "ps") if name in table.columns], separator)
+    for name in [name for name in COLUMNS if name in table.columns and name not in _TEXT_COLUMNS]:
         text = table[name].str.strip_chars_start("fF") if name == "function" else table[name]
         numbers = to_numbers(text, mark)
         if len(wrong := table.filter(numbers.is_nan())):
             raise DynasError(f"Line {wrong['line'][0]}: the {name} '{wrong[name][0][:40]}' is no number.")
         table = table.with_columns(numbers.alias(name))
-    return table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in COLUMNS if name not in table.columns)
+    absent = [name for name in COLUMNS if name not in table.columns]
+    return table.with_columns(
+        pl.lit(None, pl.String if name in _TEXT_COLUMNS else pl.Float64).alias(name) for name in absent
+    )

@@ -1,0 +1,72 @@
+"""One pass over a data set's files: what its index files list, and what its row files hold."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dynas_bounds.archive import coco, iohprofiler, limits
+from dynas_bounds.archive.index import Listing
+from dynas_bounds.archive.layouts import TIMED, Unusable, layout_of
+from dynas_bounds.archive.logs import Logged, Logs, last_rows, run_spans
+from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, members
+from dynas_bounds.data.runs import Problem
+
+_SUFFIXES = (".info", ".json", ".dat", ".tdat")
+# Only COCO's logger with this heading lets users choose its triggers. They are the same for all runs of a file,
+# so its first ones suffice, and `.tdat` files are most of the data.
+_ADJUSTABLE_LOGGER = b"% f evaluations"
+_TIMED_SAMPLE_BYTES = 8192
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Everything that is known of a `.dat` file stands under its name.
+
+    `last_timed` holds the last row of each run in the `.tdat` file beside it, and `timed` the first runs there.
+    `hopeful` holds files with rounded values once more, each value as low as it may have been.
+    """
+
+    listings: list[Listing]
+    logged: Logged
+    unusable: dict[str, str]
+    last_timed: dict[str, list[tuple[int, bytes]]]
+    timed: Logged
+    hopeful: Logged
+    problems: list[Problem]
+
+
+def read_contents(path: Path, *, open_archives: bool) -> Contents:
+    listings: list[Listing] = []
+    logs, timed, hopeful = Logs(), Logs(), Logs()
+    unusable: dict[str, str] = {}
+    last_timed: dict[str, list[tuple[int, bytes]]] = {}
+    problems: list[Problem] = []
+    index_bytes = listed_runs = timed_runs = 0
+    for name, data in members(path, _SUFFIXES + ARCHIVE_SUFFIXES if open_archives else _SUFFIXES, problems):
+        stem, _, suffix = name.rpartition(".")
+        suffix = suffix.lower()
+        if suffix == "dat":
+            layout = layout_of(name, data)
+            if isinstance(layout, Unusable):
+                unusable[f"{stem}.dat"] = layout.reason
+                continue
+            logs.add(f"{stem}.dat", data, layout)
+            if layout.margin:
+                hopeful.add(f"{stem}.dat", data, replace(layout, margin=-layout.margin))
+        elif suffix == "tdat":
+            spans = run_spans(data, TIMED.heading)
+            last_timed[f"{stem}.dat"] = last_rows(data, spans)
+            timed_runs += len(spans)
+            limits.RUNS.check(timed_runs, "It")
+            if spans and data.startswith(_ADJUSTABLE_LOGGER):
+                end = next((end for _, end in spans if end > _TIMED_SAMPLE_BYTES), len(data))
+                timed.add(f"{stem}.dat", data[:end], TIMED)
+        else:
+            index_bytes += len(data)
+            limits.INDEXES.check(index_bytes, "It")
+            found = coco.read_index(name, data) if suffix == "info" else iohprofiler.read_index(name, data)
+            listed_runs += sum(len(listing.runs) or 1 for listing in found)
+            limits.RUNS.check(listed_runs, "It")
+            listings += found
+    # The order of an archive's members is arbitrary; that of the runs must not be.
+    listings.sort(key=lambda listing: listing.file)
+    return Contents(listings, logs.finish(), unusable, last_timed, timed.finish(), hopeful.finish(), problems)
