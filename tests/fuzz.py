@@ -44,7 +44,7 @@ TOKENS = [
         b"",
     ],
 ]
-RUN = {"instance": 1, "evals": 9, "best": {"y": 1e-9}}
+RUN = {"instance": 1, "evals": 9, "best": {"evals": 9, "y": 1e-9, "x": [1, 2]}}
 INDEX = {"function_id": 1, "function_name": "Sphere", "maximization": False, "algorithm": {"name": "A"}}
 IOH = {
     "IOHprofiler_f1.json": json.dumps(
@@ -52,6 +52,19 @@ IOH = {
     ).encode(),
     "a.dat": b"evaluations raw_y\n1 3.0000000000\n9 0.0000000010\n" * 2,
 }
+PENALISED = {
+    "IOHprofiler_f23.json": IOH["IOHprofiler_f1.json"]
+    .replace(b'1, "function_name": "Sphere', b'23, "function_name": "Katsuura')
+    .replace(b"a.dat", b"a_f23_DIM2.dat"),
+    "a_f23_DIM2.dat": b"evaluations raw_y x0 x1\n1 3.0000000000 7.0 0.0\n9 0.0000000010 1.0 2.0\n" * 2,
+}
+LEGACY = {
+    "a.info": b'funcId = 1, funcName = "Sphere", DIM = 2, algId = "A", size = "5"\n%\na.dat, 1:9|1e-09, 2:9|1e-09',
+    "a.dat": b'"function evaluation"\n1 3.000000 3.000000 5.000000 5.000000\n9 0.000000 0.000000 2.000000 2.000000\n'
+    * 2,
+}
+NEW_COCO = {name: data.replace(b"% function evaluation", b"% f evaluations") for name, data in coco_files().items()}
+FOLDERS = [coco_files(), NEW_COCO, coco_files() | coco_files(folder="b/"), IOH, PENALISED, LEGACY]
 TABLE = b"algorithm,function,dim,target,ert,runs,successes,year\nA,1,2,10,2.5,15,15,2020\nA,1,2,1e-08,70,15,3,2020\n"
 
 
@@ -85,7 +98,9 @@ SINGLE_FILES = [
     ("a.tar", TAR),
     ("a.tgz", gzip.compress(TAR, mtime=0)),
     ("a.zip", zipped(coco_files())),
+    ("a.zip", zipped({"b.tar": TAR})),
     ("a.csv", TABLE),
+    ("a.csv", TABLE + b"DIM,funcId,ID,target,ERT,runs,ps,suite\n2,1,B,10,3,10,0.5,bbob\n"),
     ("a.csv", TABLE.replace(b",", b";").replace(b".", b",")),
     ("a.parquet", parquet()),
 ]
@@ -102,9 +117,7 @@ def one_case(seed, folder):
         elif kind == "portfolio":
             read_portfolio(write(folder, {"p": mutated(b'algorithm\nA\n"B,1"\n# note\n', chance)}) / "p", ["A", "B,1"])
         else:
-            files = dict(
-                chance.choice([coco_files(), coco_files(), IOH]) if kind == "folder" else [chance.choice(SINGLE_FILES)]
-            )
+            files = dict(chance.choice(FOLDERS) if kind == "folder" else [chance.choice(SINGLE_FILES)])
             name = chance.choice(sorted(files))
             path = write(folder / "set", files | {name: mutated(files[name], chance)})
             Store(folder / "store").put_all(read(path if kind == "folder" else path / name))

@@ -6,6 +6,7 @@ import tarfile
 import numpy as np
 
 from dynas_bounds.archive.ingest import read
+from dynas_bounds.data.inventory import list_algorithms
 from dynas_bounds.data.runs import TARGETS, Runs
 from dynas_bounds.data.store import Algorithm, Store
 
@@ -24,8 +25,8 @@ def rows(points):
     return HEADING + "".join(f"{count} {value:+.9e} {value:+.9e} +1.0e+02 +1.0e+02\n" for count, value in points)
 
 
-def coco_files(runs=RUNS, algorithm="ALG", folder="", function=1):
-    listed = "".join(f", {i}:{length}|{points[-1][1]:.1e}" for i, (length, points) in enumerate(runs, 1))
+def coco_files(runs=RUNS, algorithm="ALG", folder="", function=1, first=1):
+    listed = "".join(f", {i}:{length}|{points[-1][1]:.1e}" for i, (length, points) in enumerate(runs, first))
     files = {
         INFO: f"funcId = {function}, DIM = 2, Precision = 1.000e-08, algId = '{algorithm}'\n% note\n{DAT}{listed}",
         DAT: "".join(rows(points) for _, points in runs),
@@ -56,6 +57,26 @@ def read_one(path):
     (algorithm,) = read(path)
     curves = algorithm.curves()
     return curves.ert[0, -1], curves.runs[0], "\n".join(map(str, algorithm.problems))
+
+
+def stored():
+    return dict(list_algorithms().select("algorithm", "runs").rows())
+
+
+def runs_of(algorithm):
+    """In the form of tests.loggers: (function, dim, instance): (length, hits)."""
+    runs = algorithm.data
+    keys = zip(runs.function.tolist(), runs.dim.tolist(), runs.instance.tolist(), strict=True)
+    found = dict(zip(keys, zip(runs.length.tolist(), runs.hits.tolist(), strict=True), strict=True))
+    assert len(found) == len(runs)
+    return found
+
+
+def as_logged(path):
+    """The runs of the only algorithm, which must have no problems."""
+    (algorithm,) = read(path)
+    assert not algorithm.problems
+    return runs_of(algorithm)
 
 
 def random_runs(seed, functions=(1, 2, 3), dims=(2, 5), count=15):

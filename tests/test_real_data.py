@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -106,7 +108,8 @@ def test_each_oddity_gives_its_value(shared):
     [
         ("bi-objective.tgz", "(bi-objective)"),
         ("constrained.tgz", "suite bbob-constrained"),
-        ("ioh-legacy-raw-values.zip", "raw function values"),
+        ("../suites/published/bbob-mixint.csv.gz", "suite bbob-mixint"),
+        ("../suites/published/bbob-largescale.csv.gz", "suite bbob-largescale"),
         ("ioh-many-affine.zip", "function ManyAffine"),
         ("ioh-pseudo-boolean.zip", "pseudo-Boolean"),
         ("no-info-files.tgz", "no index files"),
@@ -118,8 +121,67 @@ def test_each_refusal_gives_its_reason(shared, run, file, words):
 
 
 def test_iohprofiler_output_loads(shared):
-    assert {each.name: len(each.data) for each in read(shared / "ioh")} == {
-        "HillClimber": 30,
-        "RandomSearch": 30,
-    }
-    assert [len(each.data) for each in read(shared / "ioh" / "sixteen-algorithms.zip")] == [720] * 16
+    runs = {each.name: len(each.data) for each in read(shared / "ioh")}
+    assert (runs.pop("HillClimber"), runs.pop("RandomSearch")) == (30, 30)
+    assert list(runs.values()) == [720] * 16
+
+
+def test_a_legacy_log_gives_its_bbob_function_and_skips_the_users_own(shared):
+    (algorithm,) = read(shared / "refuse" / "ioh-legacy-raw-values.zip")
+    assert algorithm.data.function.tolist() == [1] * 12 and set(algorithm.data.length.tolist()) == {10}
+    assert algorithm.data.in_dim(10).hits[:3, 0].tolist() == [4, 2, 7]
+    assert all("StyblinskiTang" in problem.reason for problem in algorithm.problems)
+
+
+def test_add_takes_the_archives_entries_as_fetch_does(real, shared):
+    results = db.add(sorted((shared / "mirror").rglob("*.tgz")), home=real)
+    assert [algorithm.outcome for result in results for algorithm in result.algorithms] == ["unchanged"] * 7
+
+
+# Each case that must be told: the words that name its cause, and the true ERT where the files prove it.
+TOLD = {
+    "pooled-default-name": ("same instances", None),
+    "pooled-15-and-14": ("same instances", None),
+    "cut-at-line-end": ("cut off", 13),
+    "virtual-best": ("virtual best algorithm", None),
+    "penalty-f23-best-x": ("boundary penalty", None),
+    "penalty-f17-best-x": ("boundary penalty", None),
+    "penalty-f4-positions": ("boundary penalty", 8 / 3),
+    "coarse-coco": ("too coarse", None),
+    "coarse-each": ("too coarse", None),
+    "coarse-at": ("too coarse", None),
+    "coarse-delta": ("too coarse", None),
+    "coarse-mispaired": ("too coarse", None),
+    "infinite-run": ("only infinite values", 26.5),
+    "legacy-six-decimals": ("six decimals", None),
+    "letter-case.csv": ("letter case", None),
+    "rising-successes.csv": ("fewer successes", None),
+}
+
+
+@pytest.fixture(scope="module")
+def faults(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faults")
+    with tarfile.open(shared / "faults" / "cases.tgz") as archive:
+        archive.extractall(folder, filter="data")
+    cases = pl.read_csv(shared / "faults" / "expected.csv").rows(named=True)
+    assert len(cases) == 33
+    return folder, cases
+
+
+@pytest.mark.parametrize("number", range(33))
+def test_each_fault_has_its_outcome(faults, run, number):
+    folder, cases = faults
+    case = cases[number]
+    result = run("add", folder / case["case"])
+    found = []
+    if result.code == 0:
+        table = db.tables.ert(db.load(min_runs=1)).filter(function=case["function"], dim=case["dim"])
+        found = table.filter(np.isclose(table["target"], case["target"], atol=0)).select("ert", "runs").rows()
+    if case["outcome"] == "told":
+        words, ert = TOLD[case["case"]]
+        assert words in result.err, case
+        assert found == ([] if ert is None else [(pytest.approx(ert), case["runs"])]), case
+    else:
+        assert (pytest.approx(case["ert"]), case["runs"]) in found, case
+        assert len(db.list_algorithms()) == case["algorithms"], case

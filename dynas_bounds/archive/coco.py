@@ -13,9 +13,9 @@ from dynas_bounds.data.suite import FUNCTION_NAMES
 
 _HEADER = re.compile(r"(?:suite|funcId|algorithm)\s*=")
 # A quoted value ends at the quote before the next key, so it may hold commas and quotes itself.
-_FIELD = re.compile(r"""\b(\w+)\s*=\s*(?:(['"])(.{0,2000}?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
+_FIELD = re.compile(r"""\b(\w++)\s*=\s*(?:(['"])(.{0,2000}?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
 _ROWS_SUFFIX = re.compile(r"\.[tm]?dat\s*(?:,|$)", re.IGNORECASE)
-_RUN = re.compile(r"(?:^|,)\s*(\d{1,15})(?::\s*([\d.eE+]+)(?:\|\s*([^,;\s]+))?)?")
+_RUN = re.compile(r",\s*(\d{1,15})(?::\s*([\d.eE+]+)(?:\|\s*([^,;\s]+))?)?")
 _RUNS_BEFORE_A_NAME = re.compile(r"(?:\s*\d+(?::[^,]*)?,)*")
 _LEGACY_KEYS = {"funcname", "maximization", "alginfo"}
 _STANDARD_KEYS = _LEGACY_KEYS | {"suite", "funcid", "dim", "algid", "precision", "dynamicattribute"}
@@ -71,7 +71,7 @@ def _precision(text: str) -> float | None:
 
 def _runs(text: str) -> tuple[Listed, ...]:
     runs = []
-    for instance, count, precision in _RUN.findall(text):
+    for instance, count, precision in _RUN.findall("," + text):
         length = as_count(count)
         runs.append(Listed(int(instance), length, _precision(precision), length))
     return tuple(runs)
@@ -96,8 +96,9 @@ def _lines(name: str, data: bytes) -> Iterator[tuple[int, str]]:
     """The numbered lines that are not empty. A header glued to a list of runs becomes a line of its own."""
     limits.INDEX.check(len(data), name)
     limits.RUNS.check(max(data.count(b"\n") // 3, data.count(b",") // 8), name)  # Refuses before the work.
-    for number, line in enumerate(data.decode("utf-8-sig", "replace").replace("\0", "").split("\n"), 1):
-        limits.LINE.check(len(line), f"A line of {name}")
+    lines = data.decode("utf-8-sig", "replace").replace("\0", "").split("\n")
+    limits.LINE.check(max(map(len, lines)), f"A line of {name}")
+    for number, line in enumerate(lines, 1):
         line = line.strip()
         glued = _HEADER.search(line) if "=" in line and not line.startswith("%") else None
         if glued and glued.start() and _ROWS_SUFFIX.search(line[: glued.start()]):

@@ -14,7 +14,7 @@ _SUFFIXES = (".info", ".json", ".dat", ".tdat")
 # Only COCO's logger with this heading lets users choose its triggers. They are the same for all runs of a file,
 # so its first ones suffice, and `.tdat` files are most of the data.
 _ADJUSTABLE_LOGGER = b"% f evaluations"
-_TIMED_SAMPLE_BYTES = 8192
+_TIMED_SAMPLE_BYTES = 4096
 
 
 @dataclass(frozen=True)

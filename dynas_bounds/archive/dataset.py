@@ -11,6 +11,7 @@ import numpy as np
 from dynas_bounds.archive.contents import Contents, read_contents
 from dynas_bounds.archive.evidence import Claims, doubts
 from dynas_bounds.archive.index import Listing
+from dynas_bounds.archive.layouts import IohWithPenalty
 from dynas_bounds.archive.logs import best_in_row
 from dynas_bounds.archive.pairing import Pairing, pair_runs
 from dynas_bounds.data.errors import DynasError
@@ -74,20 +75,20 @@ class _Review:
         fewest, most = self.claims.levels()
         reached = np.count_nonzero(self.hits, axis=1)
         for run in np.flatnonzero(self.kept & (self.last < self.claims.best_by) & (reached < most)).tolist():
-            pair = self.pairing.pairs[run]
+            listed, number = self.pairing.listed[run], self.pairing.number[run]
             low, high = fewest[run], most[run]
-            count, row = pair.last_timed
-            best = best_in_row(row) if count >= pair.listed.length else None
+            count, row = self.pairing.last_timed[run]
+            best = best_in_row(row) if count >= listed.length else None
             if best is not None:  # The .tdat file has more digits than the index.
                 low, high = np.minimum(targets_reached([best * (1 + 1e-6), best]), high)
-            name = self.pairing.rows_file[pair.origin]
-            ends_file = pair.number == self.contents.logged.files[name].runs.stop - 1
+            name = self.pairing.rows_file[self.pairing.origin[run]]
+            ends_file = number == self.contents.logged.files[name].runs.stop - 1
             failed_without_rows = not self.last[run] and not ends_file and low < len(TARGETS)
             if reached[run] >= low or failed_without_rows:
                 continue
             cause = f"is cut off in {name}, whose rows stop short of the precision that the index lists"
-            if low == high and pair.listed.best_by == self.last[run] + 1:
-                self.hits[run, reached[run] : low] = pair.listed.best_by
+            if low == high and listed.best_by == self.last[run] + 1:
+                self.hits[run, reached[run] : low] = listed.best_by
                 self.report(run, f"{cause}; the index gives the one evaluation that is lost")
             else:
                 self.kept[run] = False
@@ -106,7 +107,7 @@ class _Review:
                 self.report(run, "has no rows; it counts as failed")
             elif np.isnan(self.lowest[run]):
                 self.report(run, "has only infinite values; it counts as failed, with the evaluations that it logged")
-            elif self.pairing.pairs[run].listed.precision is None:
+            elif self.pairing.listed[run].precision is None:
                 self.report(run, "is unfinished; it counts with what it logged")
 
     def mark_rounded_hits(self) -> None:
@@ -115,16 +116,17 @@ class _Review:
         if not hopeful.files:
             return
         fewest, most = self.claims.levels()
-        for run, pair in enumerate(self.pairing.pairs):
-            name = self.pairing.rows_file[pair.origin]
+        for run, listed in enumerate(self.pairing.listed):
+            name = self.pairing.rows_file[self.pairing.origin[run]]
             if name not in hopeful.files or not self.last[run]:
                 continue
-            earliest = hopeful.hits[hopeful.files[name].runs[pair.number - logged.files[name].runs.start]].copy()
+            place = self.pairing.number[run] - logged.files[name].runs.start
+            earliest = hopeful.hits[hopeful.files[name].runs[place]].copy()
             latest = self.hits[run]
             if abs(self.lowest[run] - self.claims.precision[run]) < 2e-6 + 1e-5 * self.lowest[run]:
                 earliest[most[run] :] = 0
                 proven = latest[: fewest[run]]
-                proven[(proven == 0) | (proven > pair.listed.best_by)] = pair.listed.best_by
+                proven[(proven == 0) | (proven > listed.best_by)] = listed.best_by
             self.unknown[run] = earliest != latest
         for index in np.unique(self.claims.origin[self.kept & self.unknown.any(1)]).tolist():
             targets = TARGETS[self.unknown[self.claims.origin == index].any(0)]
@@ -136,13 +138,16 @@ class _Review:
 
 
 def _file_problems(contents: Contents, pairing: Pairing) -> list[tuple[Listing | None, Problem]]:
-    """Damaged rows, row files that nothing lists, and what could not be opened."""
+    """Mended and damaged rows, row files that nothing lists, and what could not be opened."""
     problems: list[tuple[Listing | None, Problem]] = []
     listing_of = {name: contents.listings[index] for index, name in pairing.rows_file.items()}
     refused_folders = {listing.folder for listing in contents.listings if listing.refusal}
     for name, file in sorted(contents.logged.files.items()):
         listing, damage = listing_of.get(name), contents.logged.damage.get(name)
         index_folder = posixpath.dirname(posixpath.dirname(name))
+        if listing and name in contents.logged.suspect and isinstance(file.layout, IohWithPenalty):
+            reason = "raw_y lacks BBOB's boundary penalty at points outside [-5, 5]; it was added"
+            problems.append((listing, Problem(name, None, reason, listing.function, listing.dim)))
         if listing and damage:
             problems.append((listing, replace(damage, function=listing.function, dim=listing.dim)))
         elif not listing and file.runs and index_folder not in refused_folders:

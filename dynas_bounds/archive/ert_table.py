@@ -17,6 +17,7 @@ from dynas_bounds.data.store import Algorithm
 TABLE_SUFFIXES = (".csv.gz", ".tsv.gz", ".txt.gz", ".csv", ".tsv", ".txt", ".parquet")
 
 _CELL = ["algorithm", "dim", "function"]
+_PLACE = ["dim", "function", "step"]
 
 
 def _require(table: pl.DataFrame, column: str, holds: pl.Expr, rule: str) -> None:
@@ -43,9 +44,9 @@ def _with_all_runs(table: pl.DataFrame) -> pl.DataFrame:
     """IOHanalyzer's summary counts only the successes as `runs`, and gives their share as `ps`."""
     runs, share = pl.col("runs"), pl.col("ps")
     is_summary = share.is_not_null() & pl.col("successes").is_null()
-    if table.filter(is_summary).is_empty():
+    # Any other column of that name, such as a population size, is ignored.
+    if not table.select(is_summary.any() & share.is_between(0, 1).all()).item():
         return table
-    _require(table, "ps", ~is_summary | share.is_between(0, 1), "a share of successful runs lies between 0 and 1")
     # The share may be rounded, so the largest one tells the number of runs best.
     of_cell = (runs / share).filter(share == share.max(), share > 0).first().round().over(_CELL)
     table = table.with_columns(all_runs=of_cell)
@@ -64,15 +65,17 @@ def _with_all_runs(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _names_alike(table: pl.DataFrame, file: str) -> dict[str, list[Problem]]:
-    """Names that differ only in letter case are two algorithms only if both give a value for the same target."""
+    """Names that differ only in letter case are two algorithms only if they give one target different ERTs."""
     spellings = defaultdict(list)
     for name, line in table.group_by("algorithm").agg(pl.col("line").min()).sort("line").iter_rows():
         spellings[name.casefold()].append((name, line))
+    names = [name for same in spellings.values() if len(same) > 1 for name, _ in same]
+    rows = table.filter(pl.col("algorithm").is_in(names)).partition_by("algorithm", as_dict=True)
     problems = defaultdict(list)
     for (first, _), *others in spellings.values():
         for name, line in others:
-            rows = [table.filter(algorithm=each) for each in (first, name)]
-            both = rows[0].join(rows[1], on=["dim", "function", "step"])
+            one, other = (rows[each,].unique(_PLACE) for each in (first, name))
+            both = one.join(other, on=_PLACE)
             alike = f"the names '{first}' and '{name}' differ only in letter case"
             if (both["ert"] == both["ert_right"]).all():
                 raise DynasError(f"Line {line}: {alike}. Spell one algorithm alike, or give two distinct names.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynas_bounds.archive.contents import Contents
-from dynas_bounds.archive.layouts import IohWithoutPenalty
+from dynas_bounds.archive.layouts import IohWithoutPenalty, IohWithPenalty
 from dynas_bounds.archive.pairing import NO_ROWS, Pairing, level_range
 from dynas_bounds.data.runs import Bools, Floats, Ints
 
@@ -41,12 +41,12 @@ class Claims:
 
     @classmethod
     def of(cls, pairing: Pairing, contents: Contents) -> "Claims":
-        counts = [
-            (origin, number, run.instance, run.length, run.best_by, last_timed[0])
-            for origin, run, number, last_timed in pairing.pairs
-        ]
-        origin, number, instance, length, best_by, timed_length = np.array(counts, np.int64).reshape(-1, 6).T
-        precision = np.array([pair.listed.precision for pair in pairing.pairs], float)
+        origin, number = np.array(pairing.origin, np.int64), np.array(pairing.number, np.int64)
+        instance = np.array([run.instance for run in pairing.listed], np.int64)
+        length = np.array([run.length for run in pairing.listed], np.int64)
+        best_by = np.array([run.best_by for run in pairing.listed], np.int64)
+        precision = np.array([run.precision for run in pairing.listed], float)
+        timed_length = np.array([count for count, _ in pairing.last_timed], np.int64)
         rounding = np.array([listing.rounding for listing in contents.listings])[origin]
         offset = np.array([listing.offset for listing in contents.listings])[origin]
         return cls(origin, number, instance, length, best_by, timed_length, precision, rounding, offset)
@@ -85,6 +85,8 @@ def _better_than_listed(contents: Contents, claims: Claims) -> set[int]:
 def _without_first_evaluation(contents: Contents, claims: Claims) -> set[int]:
     """ioh's listings in folders where no run has a row for its first evaluation, which is always an improvement."""
     first, listings = contents.logged.first[claims.number], contents.listings
+    if not (first > 1).any():
+        return set()
     sound_folders = {listings[index].folder for index in _listings_with(first == 1, claims)}
     return {
         index
@@ -99,12 +101,13 @@ def doubts(contents: Contents, pairing: Pairing, claims: Claims) -> dict[int, st
     One logger wrote a whole folder for one solver, so a sign in one file counts against all that it can concern.
     """
     listings, files = contents.listings, pairing.rows_file
-    suspect = {index for index, name in files.items() if name in contents.logged.suspect}
-    suspect |= _better_than_listed(contents, claims)
     layouts = {index: contents.logged.files[name].layout for index, name in files.items()}
+    mended = {index for index, layout in layouts.items() if isinstance(layout, IohWithPenalty)}
+    suspect = {index for index, name in files.items() if name in contents.logged.suspect} - mended
+    suspect |= _better_than_listed(contents, claims)
     unpenalised = {index for index, layout in layouts.items() if isinstance(layout, IohWithoutPenalty)}
     left_box = suspect & unpenalised
-    left_box |= {index for index in files if listings[index].left_box and not layouts[index].adds_penalty}
+    left_box |= {index for index in files if listings[index].left_box} - mended
     coarse_ioh = (suspect - unpenalised) | _without_first_evaluation(contents, claims)
     reasons: dict[int, str] = {}
     for signs, concerned, reason in [

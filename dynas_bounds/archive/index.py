@@ -1,6 +1,5 @@
 """What an index file says of a row file, in the same form for COCO and IOHprofiler."""
 
-import posixpath
 import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -32,7 +31,7 @@ class Listed(NamedTuple):
     best_by: int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Listing:
     """The runs that one entry of an index file lists for one row file.
 
@@ -58,7 +57,7 @@ class Listing:
 
     @property
     def folder(self) -> str:
-        return posixpath.dirname(self.file)
+        return self.file.rpartition("/")[0]
 
     def problem(self, reason: str) -> Problem:
         function = self.function if self.function in FUNCTION_NAMES else None

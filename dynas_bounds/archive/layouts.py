@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from dynas_bounds.archive import penalty
-from dynas_bounds.data.runs import Floats, Ints
+from dynas_bounds.data.runs import Floats, Ints, best_levels
 
 _IOH_FILE = re.compile(r"_f(\d{1,3})_DIM([1-9]\d{0,5})[^/]*$", re.IGNORECASE)
 _IOH_WHOLE_ROW = re.compile(rb"\s*\S+\s+(\S+\s|\S+\.\d{10})")
@@ -29,13 +29,12 @@ class Layout:
     whole_row: re.Pattern[bytes] = re.compile(rb"\s*(\S+\s+){3}")
     margin: float = 0.0
     may_be_suspect: ClassVar[bool] = False
-    adds_penalty: ClassVar[bool] = False
 
     def precision(self, values: Sequence[Floats]) -> Floats:
         return values[0] + self.margin if self.margin else values[0]
 
     def is_suspect(self, run: Ints, evaluations: Ints, values: Sequence[Floats]) -> bool:
-        """Whether one file's rows show that they do not give the first hits."""
+        """Whether one file's rows show that, as logged, they do not give the first hits."""
         return False
 
 
@@ -57,25 +56,34 @@ class Ioh(Layout):
 
 
 @dataclass(frozen=True)
-class IohWithPositions(Ioh):
+class IohWithPenalty(Ioh):
+    """`raw_y`, and further columns that give the penalty that it lacks."""
+
+    may_be_suspect = True
+
+    def is_suspect(self, run: Ints, evaluations: Ints, values: Sequence[Floats]) -> bool:
+        return bool((best_levels(run, self.precision(values)) != best_levels(run, values[0])).any())
+
+
+@dataclass(frozen=True)
+class IohWithPositions(IohWithPenalty):
     """`raw_y` and the coordinates, which give the penalty that it lacks."""
 
     weight: float = 0.0
-    adds_penalty = True
 
     def precision(self, values: Sequence[Floats]) -> Floats:
         return values[0] + self.weight * penalty.violation(np.column_stack(values[1:]))
 
 
 @dataclass(frozen=True)
-class IohWithPenalty(Ioh):
+class IohWithTerms(IohWithPenalty):
     """`raw_y` and further columns, whose weighted sum is the penalty that it lacks."""
 
     weights: tuple[float, ...] = ()
-    adds_penalty = True
 
     def precision(self, values: Sequence[Floats]) -> Floats:
-        return values[0] + np.column_stack(values[1:]) @ np.array(self.weights)
+        missing: Floats = np.column_stack(values[1:]) @ np.array(self.weights)
+        return values[0] + missing
 
 
 @dataclass(frozen=True)
@@ -135,11 +143,11 @@ def _ioh_layout(name: str, head: bytes) -> Layout:
         return IOH
     place = {title: index for index, title in enumerate(head.partition(b"\n")[0].decode(errors="replace").split())}
     if "penalty" in place:
-        return IohWithPenalty(columns=(1, place["penalty"]), weights=(1,))
+        return IohWithTerms(columns=(1, place["penalty"]), weights=(1,))
     if "violation" in place:
-        return IohWithPenalty(columns=(1, place["violation"]), weights=(weight,))
+        return IohWithTerms(columns=(1, place["violation"]), weights=(weight,))
     if "current_y" in place and "transformed_y" in place:
-        return IohWithPenalty(columns=(1, place["current_y"], place["transformed_y"]), weights=(1, -1))
+        return IohWithTerms(columns=(1, place["current_y"], place["transformed_y"]), weights=(1, -1))
     if all(f"x{axis}" in place for axis in range(dim)):
         return IohWithPositions(columns=(1, *(place[f"x{axis}"] for axis in range(dim))), weight=weight)
     return IohWithoutPenalty()

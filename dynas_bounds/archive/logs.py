@@ -13,6 +13,7 @@ from dynas_bounds.archive.layouts import COCO, Layout
 from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, best_levels, first_hits
 
 BATCH_BYTES = 8 * limits.MIB
+NO_TIMED_ROW = (0, b"")
 
 _COMMENT_OR_BLANK = re.compile(rb"[\s\0]*(%|$)")
 _STARTS_WITH_ROW = re.compile(rb"(\xef\xbb\xbf)?\s*\d")
@@ -43,7 +44,7 @@ def last_rows(data: bytes, spans: list[tuple[int, int]]) -> list[tuple[int, byte
     """The count and the further text of each run's last whole row in a `.tdat` file; 0 for a run without one."""
     rows = []
     for start, end in spans:
-        last = (0, b"")
+        last = NO_TIMED_ROW
         for _ in range(8):  # Steps back over a cut-off row and blank lines.
             row = data.rfind(b"\n", start, end - 1) + 1 or start
             fields = data[row : min(end, row + 64)].split(None, 1)
@@ -92,7 +93,7 @@ def _regular_rows(text: bytes, layout: Layout) -> tuple[Ints, list[Floats], Bool
         has_header=False,
         separator=" ",
         quote_char=None,
-        schema=schema,  # type: ignore[arg-type]
+        schema=schema,
         truncate_ragged_lines=True,
         ignore_errors=True,
         encoding="utf8-lossy",
@@ -105,14 +106,8 @@ def _regular_rows(text: bytes, layout: Layout) -> tuple[Ints, list[Floats], Bool
     return evaluations, [table[:, column].to_numpy(writable=True) for column in layout.columns], regular
 
 
-class _Piece(NamedTuple):
-    """Whole rows of one run, with their place in a file."""
-
-    run: int
-    name: str
-    data: bytes
-    start: int
-    end: int
+_Piece = tuple[int, str, bytes, int, bytes | memoryview]
+"""Whole rows of one run: its number, its file's name and content, where the rows start there, and the rows."""
 
 
 class RowFile(NamedTuple):
@@ -127,7 +122,7 @@ class Logged:
     """What the row files hold. The arrays have a row for each run, and a last one for a run that left no trace.
 
     `first` and `last` are the counts in a run's first and last row, or 0; `lowest` is its best precision.
-    `damage` is each file's first unreadable row. The rows of the `suspect` files do not give the first hits.
+    `damage` is each file's first unreadable row. The rows of the `suspect` files, as logged, give wrong hits.
     """
 
     files: dict[str, RowFile]
@@ -161,7 +156,7 @@ class Logs:
         self._files[name] = RowFile(numbers, layout)
         self._runs = numbers.stop
         limits.RUNS.check(self._runs, "It")
-        pieces = self._pieces[layout]
+        pieces, view = self._pieces[layout], memoryview(data)
         for run, (start, end) in zip(numbers, spans, strict=True):
             if start < end and data[end - 1] != 10:
                 end = self._close_last_row(name, data, start, end, layout)
@@ -170,7 +165,8 @@ class Logs:
                 if end - start > BATCH_BYTES:
                     stop = data.find(b"\n", start + BATCH_BYTES, end) + 1 or end
                     limits.LINE.check(stop - start - BATCH_BYTES, f"A line of {name}")
-                pieces.append(_Piece(run, name, data, start, stop))
+                rows = view[start:stop] if data[stop - 1] == 10 else data[start:stop] + b"\n"
+                pieces.append((run, name, data, start, rows))
                 self._pending += stop - start
                 start = stop
                 if self._pending >= BATCH_BYTES:
@@ -199,17 +195,16 @@ class Logs:
         self._pending = 0
 
     def _parse(self, pieces: list[_Piece], layout: Layout) -> None:
+        runs, names, _, _, rows = zip(*pieces, strict=True)
         # The first row fixes the number of columns, whatever the data starts with.
-        parts: list[bytes | memoryview] = [b"1" + b" 1" * max(layout.columns) + b"\n"]
-        for _, _, data, start, end in pieces:
-            parts.append(memoryview(data)[start:end] if data[end - 1] == 10 else data[start:end] + b"\n")
+        parts = [b"1" + b" 1" * max(layout.columns) + b"\n", *rows]
         text = b"".join(parts)
-        offsets = np.cumsum([len(part) for part in parts])
+        offsets = np.cumsum(list(map(len, parts)))
         ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 10) + 1
         starts, ends = ends[:-1], ends[1:]
         piece = np.arange(len(pieces)).repeat(np.diff(np.searchsorted(starts, offsets)))
         longest = (ends - starts).argmax()
-        limits.LINE.check(int(ends[longest] - starts[longest]), f"A line of {pieces[piece[longest]].name}")
+        limits.LINE.check(int(ends[longest] - starts[longest]), f"A line of {names[piece[longest]]}")
         evaluations, values, readable = _regular_rows(text, layout)
         for row in np.flatnonzero(~readable).tolist():
             line = text[starts[row] : ends[row]]
@@ -224,12 +219,12 @@ class Logs:
                 _, name, data, start, _ = pieces[piece[row]]
                 offset = start + starts[row] - offsets[piece[row]]
                 self._report(name, data, offset, "unreadable rows were skipped, the first on this line")
-        run = np.array([each.run for each in pieces])[piece]
+        run = np.array(runs)[piece]
         if not readable.all():
             run, evaluations, values = run[readable], evaluations[readable], [column[readable] for column in values]
         with np.errstate(invalid="ignore", over="ignore"):
             if layout.may_be_suspect:
-                self._inspect({each.name for each in pieces}, run, evaluations, values)
+                self._inspect(set(names), run, evaluations, values)
             self._keep(run, evaluations, layout.precision(values))
 
     def _inspect(self, names: set[str], run: Ints, evaluations: Ints, values: list[Floats]) -> None:
@@ -244,7 +239,9 @@ class Logs:
         if not len(run):
             return
         precision[precision == -np.inf] = np.nan
-        keep = (np.diff(best_levels(run, precision), prepend=-1) != 0) | (np.diff(run, append=-1) != 0)
+        levels = best_levels(run, precision)
+        keep = np.ones(len(run), bool)
+        keep[1:-1] = (levels[1:-1] != levels[:-2]) | (run[1:-1] != run[2:])
         rows = np.flatnonzero(keep)
         self._kept.append((run[rows], evaluations[rows], precision[rows], np.fmin.reduceat(precision, rows)))
 

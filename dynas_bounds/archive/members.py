@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from isal import igzip, isal_zlib
 
@@ -51,7 +51,8 @@ _ZIP_UTF8_FLAG = 0x800
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\./)|__MACOSX(?:/|$))")
 
 
-class _Member(NamedTuple):
+@dataclass(slots=True)
+class _Member:
     """Only a regular file can be read. `link` is where a link points that cannot be followed."""
 
     name: str
@@ -63,7 +64,8 @@ class _Member(NamedTuple):
 
 def normal_path(*parts: str) -> str:
     """One spelling of a path within a data set, whichever system wrote it."""
-    path = posixpath.normpath(posixpath.join(*parts).replace("\\", "/"))
+    joined = parts[0] if len(parts) == 1 else posixpath.join(*parts)
+    path = posixpath.normpath(joined.replace("\\", "/"))
     return path if path.isascii() else unicodedata.normalize("NFC", printable(path))
 
 
@@ -181,10 +183,11 @@ class _Search:
             limits.MEMBERS.check(self.count, "It")
             self.names.append(prefix + member.name)
             lower = member.name.lower()
-            if member.path is None or lower.endswith(self.suffixes):
+            is_wanted = lower.endswith(self.suffixes)
+            if is_wanted or member.path is None:
                 self.unpacked += member.size
                 limits.UNPACKED.check(self.unpacked, "It")
-            if not (member.link or lower.endswith(self.suffixes) or lower.endswith(_FOREIGN_ARCHIVES)):
+            if not (member.link or is_wanted or lower.endswith(_FOREIGN_ARCHIVES)):
                 continue
             name = normal_path(prefix + member.name)
             if _HIDDEN.search(name):

@@ -4,13 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from dynas_bounds.archive.contents import Contents
 from dynas_bounds.archive.index import Listed, Listing
-from dynas_bounds.archive.logs import Logged
+from dynas_bounds.archive.logs import NO_TIMED_ROW, Logged
 from dynas_bounds.data.runs import Floats, Ints, targets_reached
 
 NO_ROWS = -1
@@ -18,20 +17,18 @@ UNLISTED = Listed(0, 0, None, 0)
 _LOOK_AHEAD = 30
 
 
-class Pair(NamedTuple):
-    """A listed run with its listing's index, its number among the logged runs, and its last `.tdat` row."""
-
-    origin: int
-    listed: Listed
-    number: int
-    last_timed: tuple[int, bytes]
-
-
 @dataclass
 class Pairing:
-    """All pairs, the row file of each listing that has one, and what is wrong, by the index of the listing."""
+    """Listed runs beside logged ones. The four lists have an item for each run.
 
-    pairs: list[Pair] = field(default_factory=list)
+    `origin` is the index of its listing, `number` its number among the logged runs, and `last_timed` its last
+    `.tdat` row. `rows_file` and `problems` go by the index of the listing.
+    """
+
+    origin: list[int] = field(default_factory=list)
+    listed: list[Listed] = field(default_factory=list)
+    number: list[int] = field(default_factory=list)
+    last_timed: list[tuple[int, bytes]] = field(default_factory=list)
     rows_file: dict[int, str] = field(default_factory=dict)
     problems: list[tuple[int, str]] = field(default_factory=list)
 
@@ -54,7 +51,6 @@ def _find_row_files(contents: Contents, pairing: Pairing) -> None:
     if any(listing.rows_file not in names for listing in contents.listings):
         for name in names:
             alike[_loose(name)].append(name)
-    first_index: dict[tuple[str, tuple[Listed, ...]], str] = {}
     for index, listing in enumerate(contents.listings):
         found = [listing.rows_file] if listing.rows_file in names else alike[_loose(listing.rows_file)]
         if listing.refusal:
@@ -64,12 +60,7 @@ def _find_row_files(contents: Contents, pairing: Pairing) -> None:
         elif found[0] in contents.unusable:
             pairing.problems.append((index, f"{contents.unusable[found[0]]}; skipped"))
         else:
-            original = first_index.setdefault((found[0], listing.runs), listing.file)
-            # Were they runs of its own, the row file would hold them twice.
-            if original != listing.file and len(contents.logged.files[found[0]].runs) < 2 * len(listing.runs):
-                pairing.problems.append((index, f"a copy of {original}; its runs count once"))
-            else:
-                pairing.rows_file[index] = found[0]
+            pairing.rows_file[index] = found[0]
 
 
 @dataclass(frozen=True)
@@ -125,30 +116,53 @@ class _Aligner:
                 place += 1
 
 
+def _without_copied_indexes(name: str, indices: list[int], contents: Contents, pairing: Pairing) -> list[int]:
+    """Where several index files list more runs than the row file holds, those that repeat another are copies."""
+    listings = contents.listings
+    if sum(len(listings[index].runs) for index in indices) <= len(contents.logged.files[name].runs):
+        return indices
+    first_file: dict[tuple[Listed, ...], str] = {}
+    originals = []
+    for index in indices:
+        original = first_file.setdefault(listings[index].runs, listings[index].file)
+        if original == listings[index].file:
+            originals.append(index)
+        else:
+            pairing.problems.append((index, f"a copy of {original}; its runs count once"))
+    return originals
+
+
 def _pair_file(name: str, indices: Sequence[int], contents: Contents, pairing: Pairing) -> None:
-    origins = [index for index in indices for _ in contents.listings[index].runs]
-    listed = [run for index in indices for run in contents.listings[index].runs]
+    origins: list[int] = []
+    listed: list[Listed] = []
+    for index in indices:
+        listed += contents.listings[index].runs
+        origins += [index] * len(contents.listings[index].runs)
     numbers, layout = contents.logged.files[name]
-    matches: list[tuple[int | None, int]] = list(enumerate(numbers))
-    if len(listed) != len(numbers):
-        aligner = _Aligner(listed, numbers, contents.listings[indices[0]], contents.logged, layout.margin)
-        matches = list(aligner.pairs())
-        paired = sum(place is not None for place, _ in matches)
-        for index, count in Counter(origins[paired:]).items():
-            pairing.problems.append((index, f"{count} listed runs are missing from the end of {name}; skipped"))
     # The .tdat file has no names for its runs either, so it counts only where it has as many as one side.
     timed = contents.last_timed.get(name, [])
-    for place, number in matches:
+    if len(listed) == len(numbers):
+        pairing.origin += origins
+        pairing.listed += listed
+        pairing.number += numbers
+        pairing.last_timed += timed if len(timed) == len(numbers) else [NO_TIMED_ROW] * len(numbers)
+        return
+    paired = 0
+    aligner = _Aligner(listed, numbers, contents.listings[indices[0]], contents.logged, layout.margin)
+    for place, number in aligner.pairs():
+        pairing.origin.append(indices[-1] if place is None else origins[place])
+        pairing.listed.append(UNLISTED if place is None else listed[place])
+        pairing.number.append(number)
         if len(timed) == len(numbers) and number != NO_ROWS:
-            last_timed = timed[number - numbers.start]
+            pairing.last_timed.append(timed[number - numbers.start])
         elif len(timed) == len(listed) and place is not None:
-            last_timed = timed[place]
+            pairing.last_timed.append(timed[place])
         else:
-            last_timed = (0, b"")
-        if place is None:
-            pairing.pairs.append(Pair(indices[-1], UNLISTED, number, last_timed))
-        else:
-            pairing.pairs.append(Pair(origins[place], listed[place], number, last_timed))
+            pairing.last_timed.append(NO_TIMED_ROW)
+        if place is not None:
+            paired += 1
+    for index, count in Counter(origins[paired:]).items():
+        pairing.problems.append((index, f"{count} listed runs are missing from the end of {name}; skipped"))
 
 
 def pair_runs(contents: Contents) -> Pairing:
@@ -158,5 +172,6 @@ def pair_runs(contents: Contents) -> Pairing:
     for index, name in pairing.rows_file.items():
         sharing[name].append(index)
     for name, indices in sharing.items():
-        _pair_file(name, indices, contents, pairing)
+        originals = _without_copied_indexes(name, indices, contents, pairing) if len(indices) > 1 else indices
+        _pair_file(name, originals, contents, pairing)
     return pairing

@@ -22,7 +22,7 @@ COLUMNS = (*REQUIRED, "successes", "year", "ps", "suite")
 _TEXT_COLUMNS = ("algorithm", "suite")
 _SYNONYMS = {"dimension": "dim", "algid": "algorithm", "funcid": "function", "fid": "function"}
 _HEADER_LINES = 50
-_HEADER_WORD = re.compile(r"""(?:target|Target|TARGET)["' ]*(?:[,;\t|\n]|$)""")
+_HEADER_WORD = re.compile(r"""(?:target|Target|TARGET)["' ]*(?:[,;\t|].*|$)""", re.MULTILINE)
 _READ_ERRORS: tuple[type[Exception], ...] = (*UNPACK_ERRORS, csv.Error, pl.exceptions.PolarsError)
 
 
@@ -86,7 +86,7 @@ def _headers(text: str) -> list[_Header]:
     line_starts = [0, *(end.end() for end in islice(re.finditer("\n", text), _HEADER_LINES - 1))]
     headers = [max((_as_header(text, start) for start in line_starts), key=_Header.required_names)]
     for word in _HEADER_WORD.finditer(text, headers[0].start):
-        header = _as_header(text, text.rfind("\n", 0, word.start() + 1) + 1)
+        header = _as_header(text, text.rfind("\n", 0, word.start()) + 1)
         if header.required_names() > len(REQUIRED) // 2 and header[1:] != headers[-1][1:]:
             headers.append(header)
             limits.TABLE_HEADERS.check(len(headers), "It")

@@ -1,5 +1,8 @@
+import bz2
 import gzip
 import io
+import lzma
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,52 +14,10 @@ import pytest
 import dynas_bounds as db
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import read
-from dynas_bounds.archive.logs import COCO, Logs
+from dynas_bounds.archive.layouts import COCO
+from dynas_bounds.archive.logs import Logs
 from tests.fuzz import zipped
-from tests.samples import DAT, ERT, INFO, RUNS, coco_files, read_one, tgz, write
-
-
-def stored():
-    return dict(db.list_algorithms().select("algorithm", "runs").rows())
-
-
-def test_different_algids_on_one_cell_are_one_algorithm_each(tmp_path):
-    db.add(
-        write(
-            tmp_path / "set",
-            coco_files(algorithm="A", folder="a/") | coco_files(algorithm="B,1", folder="b/"),
-        )
-    )
-    assert stored() == {"A": 3, "B,1": 3}
-
-
-def test_different_algids_on_different_cells_are_one_algorithm(tmp_path):
-    files = coco_files(algorithm="A", folder="a/") | coco_files(algorithm="B", folder="b/", function=2)
-    db.add(write(tmp_path / "set", files))
-    assert stored() == {"set": 6}
-
-
-def test_batches_are_pooled_and_the_output_says_so(tmp_path, run):
-    result = run("add", write(tmp_path / "set", coco_files(folder="a/") | coco_files(folder="b/")))
-    assert result.out == "added set: 6 runs in 1 cell, pooled from 2 folders\n"
-
-
-def test_two_full_experiments_need_merge_or_split(tmp_path, run):
-    files = coco_files(RUNS * 5, folder="x/one/") | coco_files(RUNS * 5, folder="x/two/batch1/")
-    path = write(tmp_path / "set", files | coco_files(folder="x/two/batch2/"))
-    refused = run("add", path)
-    assert (refused.code, stored()) == (1, {})
-    assert "--merge" in refused.err and "--split" in refused.err
-    run("add", path, "--merge")
-    run("add", path, "--split")
-    assert stored() == {"set": 33, "one": 15, "two": 18}
-
-
-def test_two_algorithms_never_share_a_name(tmp_path):
-    files = coco_files(algorithm="set", folder="a/") | coco_files(algorithm="", folder="b/")
-    with pytest.raises(db.DynasError, match="would get the same name"):
-        db.add(write(tmp_path / "set", files))
-    assert stored() == {}
+from tests.samples import DAT, ERT, INFO, RUNS, TDAT, coco_files, read_one, stored, tgz, write
 
 
 def test_other_data_overwrites_only_with_replace(tmp_path, run):
@@ -136,10 +97,10 @@ def test_each_limit_refuses(tmp_path, monkeypatch, limit, most, kind):
 
 
 def test_rows_that_go_up_and_down_take_no_memory():
-    logs = Logs(COCO)
-    logs.add("a.dat", b"1 1 1\n2 9 9\n" * 50_000)
-    assert logs.finish()[1].tolist() == [2]
-    assert sum(len(run) for run, _, _ in logs._kept) == 2
+    logs = Logs()
+    logs.add("a.dat", b"1 1 1\n2 9 9\n" * 50_000, COCO)
+    assert logs.finish().last[0] == 2
+    assert sum(len(run) for run, *_ in logs._kept) == 2
 
 
 @pytest.mark.parametrize("filler", [b"% comment\n", b"\n", b"1x\n"])
@@ -159,6 +120,88 @@ def test_a_zip_member_without_a_name_is_passed_over(tmp_path):
         write(tmp_path, {"set.zip": zipped(coco_files() | {"nameless": b""}).replace(b"nameless", bytes(8))})
         / "set.zip"
     ) == (ERT, 3, "")
+
+
+FIRST, SECOND = coco_files(RUNS[:1]), coco_files(RUNS[1:], first=2)
+
+
+@pytest.mark.parametrize(
+    "batch",
+    [
+        {"b.tgz": tgz(SECOND)},
+        {"deep/b.ZIP": zipped(SECOND)},
+        {"b.txz": lzma.compress(gzip.decompress(tgz(SECOND)))},
+        {"b.tbz": bz2.compress(gzip.decompress(tgz(SECOND)))},
+        {"b.zip": zipped({"c.tar.gz": tgz(SECOND)})},
+    ],
+    ids=lambda batch: next(iter(batch)),
+)
+def test_a_packed_batch_counts_wherever_it_lies(tmp_path, batch):
+    files = FIRST | batch
+    write(tmp_path, {"set.zip": zipped(files), "set.tgz": tgz(files)})
+    for path in (write(tmp_path / "set", files), tmp_path / "set.zip", tmp_path / "set.tgz"):
+        assert read_one(path) == (ERT, 3, "")
+
+
+@pytest.mark.parametrize(("name", "words"), [("code.zip", "damaged"), ("b.7z", "no tar or zip")])
+def test_an_archive_that_cannot_be_opened_is_reported(tmp_path, name, words):
+    ert, runs, problems = read_one(write(tmp_path / "set", coco_files() | {name: b"7z"}))
+    assert (ert, runs) == (ERT, 3) and name in problems and words in problems
+
+
+def test_a_batch_that_breaks_off_is_not_taken_in_part(tmp_path):
+    broken = gzip.decompress(tgz(SECOND)).replace(TDAT.encode(), TDAT.upper().encode())
+    with pytest.raises(db.DynasError, match=r"b\.tar in it is damaged"):
+        read(write(tmp_path / "set", FIRST | {"b.tar": broken}))
+
+
+def test_archives_nest_only_so_deep(tmp_path):
+    files = coco_files()
+    for _ in range(5):
+        files = {"in.zip": zipped(files)}
+    with pytest.raises(db.DynasError, match="4 levels of archives"):
+        read(write(tmp_path / "set", files))
+
+
+def test_linked_folders_count_once_and_loops_end(tmp_path):
+    path = write(tmp_path / "set" / "a", FIRST).parent
+    write(tmp_path / "unrelated", coco_files(algorithm="other"))
+    (path / "b").symlink_to(write(tmp_path / "elsewhere", SECOND))
+    (path / "latest").symlink_to("a")
+    (path / "a" / "up").symlink_to("../..")
+    (tmp_path / "elsewhere" / "back").symlink_to(path)
+    (path / "unmounted").symlink_to(tmp_path / "nowhere")
+    ert, runs, problems = read_one(path)
+    assert (ert, runs) == (ERT, 3)
+    assert "latest: a copy" in problems and "unmounted: a link to" in problems
+
+
+def test_a_link_that_leaves_an_archive_is_reported(tmp_path):
+    path = write(tmp_path / "set" / "a", coco_files()).parent
+    (path / "latest").symlink_to("a")
+    (path / "b").symlink_to("../elsewhere")
+    problems = "b: a link to ../elsewhere, which is not there; skipped"
+    assert read_one(shutil.make_archive(tmp_path / "packed", "gztar", path)) == (ERT, 3, problems)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp850"])
+def test_zip_names_without_the_utf_8_flag(tmp_path, encoding):
+    name = "größe".encode(encoding)
+    placeholder = "X" * len(name)
+    files = {
+        file.replace("data_f1", placeholder): data.replace(b"data_f1", "größe".encode())
+        for file, data in coco_files().items()
+    }
+    write(tmp_path, {"set.zip": zipped(files).replace(placeholder.encode(), name)})
+    assert read_one(tmp_path / "set.zip") == (ERT, 3, "")
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE])
+def test_a_tar_header_that_claims_gigabytes_is_refused(tmp_path, kind):
+    header = tarfile.TarInfo("long")
+    header.type, header.size = kind, 4 * 2**30
+    with pytest.raises(db.DynasError, match="A header in the archive is past the limit"):
+        read(write(tmp_path, {"set.tgz": gzip.compress(header.tobuf())}) / "set.tgz")
 
 
 def many_sets(tmp_path, count):

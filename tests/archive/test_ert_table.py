@@ -18,6 +18,15 @@ Müller,1,2,0.1,1234.5,15
 Müller,1,2,1e-08,inf,15
 """
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+WITH_SUCCESSES = (
+    "algorithm,function,dim,target,ert,runs,successes\nA,1,2,10,2,15,{}\nA,1,2,1,3,15,{}\nA,1,2,0.1,4,15,{}\n"
+)
+SUMMARY = """"","DIM","funcId","ID","target","mean","ERT","runs","ps"
+"1",2,1,"A",10,2.5,2.5,15,1
+"2",2,1,"A",0.1,7,12.5,10,0.67
+"3",2,1,"A",1e-08,NA,Inf,0,0
+"4",2,2,"A",10,NA,Inf,0,0
+"""
 
 
 def saved(tmp_path, data, name="table.csv"):
@@ -45,6 +54,12 @@ def saved(tmp_path, data, name="table.csv"):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("inf", "∞").replace("ler,1,", "ler,f1,").replace(",15", ",15.0"),
         CLEAN + CLEAN,
+        CLEAN.replace("runs", "runs,ps").replace("15\n", "15,40\n"),
+        CLEAN.replace("Müller,1,2,0.1", "Runs,algorithm,dim,function,target,ERT\n15,Müller,2,1,0.1").replace(
+            "1234.5,15", "1234.5\n" + CLEAN.splitlines()[0]
+        ),
+        CLEAN + "dim;function;algorithm;ert;target;runs;year\n2;1;Müller;2.5;10;15;\n",
+        CLEAN.replace("runs", "runs,suite").replace("15\n", "15,BBOB\n"),
         "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
         gzip.compress(CLEAN.encode()),
     ],
@@ -73,6 +88,13 @@ def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, data):
         (CLEAN + ",1,2,10,3,15\n", "Line 5: the algorithm is empty"),
         (GERMAN.replace("2,5", "2.5"), "decimal point"),
         ("algorithm;function;dim;target;ert;runs\nA;1;2;10;1.234;15\n", "1.234 could have a decimal mark or"),
+        (CLEAN + "algorithm,dim,function,target,ert,runs\nB,2,1,10,fast,15\n", "Line 6: the ert 'fast'"),
+        (CLEAN + "algorithm,dim,function,target,ert\nB,2,1,10,3\n", "lacks the column runs"),
+        (CLEAN + "MÜLLER,2,2,10,3,15\n", "Line 5: .*differ only in letter case"),
+        (CLEAN.replace("runs", "runs,Suite").replace("inf,15", "inf,15,bbob-mixint"), "Line 4: .*suite bbob-mixint"),
+        (WITH_SUCCESSES.format(9, "", 10), "Line 4: .*an easier target has fewer successes"),
+        (WITH_SUCCESSES.format(9, 9, 9) + "A,1,2,1,3,15,8\n", "Line 5: .*another row of this target"),
+        (SUMMARY.replace("0.67", "0.4"), "Line 3: the ps is 0.4"),
         (CLEAN.splitlines()[0], "no row"),
         ("", "lacks the column"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
@@ -107,6 +129,19 @@ def test_a_table_switches_only_at_the_targets_that_it_lists(tmp_path):
     assert db.tables.robustness(study).select("held_out", "with_runs").row(0) == (None, 0)
     assert db.tables.runs(study).is_empty()
     assert "gives no successes" in db.tables.excluded(db.load(min_successes=2))["reason"][0]
+
+
+def test_iohanalyzers_summary_counts_successes_as_runs(tmp_path):
+    (algorithm,) = read(saved(tmp_path, SUMMARY))
+    assert algorithm.data.runs.tolist() == [15, 15]
+    assert algorithm.data.successes[0, [5, 15, 50]].tolist() == [15, 10, 0]
+    assert algorithm.data.ert[0, [5, 15, 50]].tolist() == [2.5, 12.5, np.inf]
+
+
+def test_names_alike_with_other_erts_are_two_algorithms_and_it_says_so(tmp_path):
+    upper, lower = read(saved(tmp_path, CLEAN + "müller,1,2,10,3,15\n"))
+    assert (upper.name, lower.name) == ("Müller", "müller")
+    assert "letter case" in str(lower.problems[0])
 
 
 def test_a_new_year_is_not_dropped_as_unchanged(tmp_path):
