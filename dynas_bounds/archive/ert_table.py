@@ -1,5 +1,6 @@
 """ERT tables: checking that their values make sense, and laying them on the grid."""
 
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
@@ -65,10 +66,10 @@ def _with_all_runs(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _names_alike(table: pl.DataFrame, file: str) -> dict[str, list[Problem]]:
-    """Names that differ only in letter case are two algorithms only if they give one target different ERTs."""
+    """Names that differ only as typing errors do are two algorithms only if they give one target different ERTs."""
     spellings = defaultdict(list)
     for name, line in table.group_by("algorithm").agg(pl.col("line").min()).sort("line").iter_rows():
-        spellings[name.casefold()].append((name, line))
+        spellings[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append((name, line))
     names = [name for same in spellings.values() if len(same) > 1 for name, _ in same]
     rows = table.filter(pl.col("algorithm").is_in(names)).partition_by("algorithm", as_dict=True)
     problems = defaultdict(list)
@@ -76,7 +77,7 @@ def _names_alike(table: pl.DataFrame, file: str) -> dict[str, list[Problem]]:
         for name, line in others:
             one, other = (rows[each,].unique(_PLACE) for each in (first, name))
             both = one.join(other, on=_PLACE)
-            alike = f"the names '{first}' and '{name}' differ only in letter case"
+            alike = f"the names '{first}' and '{name}' differ only in letter case, width or a final dot"
             if (both["ert"] == both["ert_right"]).all():
                 raise DynasError(f"Line {line}: {alike}. Spell one algorithm alike, or give two distinct names.")
             problems[name].append(Problem(file, line, f"{alike}; their ERTs differ, so they are two algorithms"))
@@ -163,7 +164,7 @@ def read_ert_table(path: Path) -> list[Algorithm]:
     blanks = rows.filter(pl.col("ert").is_null()).group_by("algorithm").agg(pl.col("line").min(), pl.len())
     problems = _names_alike(rows, path.name)
     for name, line, count in blanks.rows():
-        reason = f"{count} rows have no ERT and were skipped; write inf for unreached"
+        reason = f"{count} rows of {name} have no ERT and were skipped; write inf for unreached"
         problems[name].append(Problem(path.name, line, reason))
     table = _checked_curves(rows.drop_nulls("ert"))
     if table.is_empty():
@@ -176,6 +177,8 @@ def read_ert_table(path: Path) -> list[Algorithm]:
     function, dim, runs = (cells[name].cast(pl.Int64).to_numpy() for name in ("function", "dim", "runs"))
     curves = Curves(function, dim, runs, ert, successes)
     years = dict(table.group_by("algorithm").agg(pl.col("year").max().cast(pl.Int64)).rows())
+    for name in problems.keys() - years.keys():  # It has no ERT at all, so another must tell of it.
+        problems[cells["algorithm"][0]] += problems.pop(name)
     algorithms, start = [], 0
     for count, name in cells["algorithm"].rle().struct.unnest().rows():
         data, start = curves[start : start + count], start + count

@@ -10,6 +10,8 @@ import numpy as np
 from dynas_bounds.archive import penalty
 from dynas_bounds.data.runs import Floats, Ints, best_levels
 
+TIMED_ROUNDING = 1e-6
+
 _IOH_FILE = re.compile(r"_f(\d{1,3})_DIM([1-9]\d{0,5})[^/]*$", re.IGNORECASE)
 _IOH_WHOLE_ROW = re.compile(rb"\s*\S+\s+(\S+\s|\S+\.\d{10})")
 _SIX_DECIMALS = re.compile(rb"-?\d+\.\d{6}")
@@ -43,7 +45,7 @@ class Timed(Layout):
     """COCO's `.tdat` rows. A value that was rounded to a target does not count as a hit."""
 
     def precision(self, values: Sequence[Floats]) -> Floats:
-        return values[0] * (1 + 1e-6)
+        return values[0] * (1 + TIMED_ROUNDING)
 
 
 @dataclass(frozen=True)

@@ -88,32 +88,35 @@ class _Aligner:
         return bool(surely <= most + 1 and (perhaps >= fewest - 1 or not whole))
 
     def left_no_trace(self, place: int, number: int, spare: int) -> bool:
-        later = [later for later in range(place + 1, place + 1 + spare) if self.fits(later, number)]
+        if self.fits(place, number):
+            return False
+        later = [each for each in range(place + 1, place + 1 + min(spare, _LOOK_AHEAD)) if self.fits(each, number)]
         if number == self.numbers[-1] and self.fits(place, number, whole=False):
             # The file may just as well be cut off in this run.
             return any(self.listed[each].length == self.logged.last[number] for each in later)
         return bool(later)
 
+    def is_unlisted(self, place: int, number: int, surplus: int) -> bool:
+        if place == len(self.listed):
+            return True
+        later = range(number + 1, number + 1 + min(surplus, _LOOK_AHEAD))
+        return not self.fits(place, number) and any(self.fits(place, each) for each in later)
+
     def pairs(self) -> Iterator[tuple[int | None, int]]:
         """Places in the list with numbers of logged runs. Listed runs past the end of the file are left out."""
-        place = 0
-        for number in self.numbers:
-            while True:
-                spare = (len(self.listed) - place) - (self.numbers.stop - number)
-                if spare <= 0 or self.fits(place, number):
-                    break
-                if not self.left_no_trace(place, number, min(spare, _LOOK_AHEAD)):
-                    break
+        place, number = 0, self.numbers.start
+        while number < self.numbers.stop:
+            spare = (len(self.listed) - place) - (self.numbers.stop - number)
+            if spare > 0 and self.left_no_trace(place, number, spare):
                 yield place, NO_ROWS
                 place += 1
-            later = range(number + 1, number + 1 + min(-spare, _LOOK_AHEAD))
-            if place == len(self.listed) or (
-                later and not self.fits(place, number) and any(self.fits(place, each) for each in later)
-            ):
+            elif spare < 0 and self.is_unlisted(place, number, -spare):
                 yield None, number
+                number += 1
             else:
                 yield place, number
                 place += 1
+                number += 1
 
 
 def _without_copied_indexes(name: str, indices: list[int], contents: Contents, pairing: Pairing) -> list[int]:

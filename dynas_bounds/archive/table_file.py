@@ -53,14 +53,14 @@ def _known(cells: list[str]) -> list[str]:
     return names
 
 
-def _places(names: list[str]) -> dict[str, int]:
+def _places(names: list[str], where: str = "It") -> dict[str, int]:
     if missing := [name for name in REQUIRED if name not in names]:
         raise DynasError(
-            f"It lacks the column {', '.join(missing)}. An ERT table has a header with {', '.join(REQUIRED)}, "
+            f"{where} lacks the column {', '.join(missing)}. An ERT table has a header with {', '.join(REQUIRED)}, "
             "and may have successes and year."
         )
     if twice := [name for name in COLUMNS if names.count(name) > 1]:
-        raise DynasError(f"It has two columns named {twice[0]}.")
+        raise DynasError(f"{where} has two columns named {twice[0]}.")
     return {name: names.index(name) for name in COLUMNS if name in names}
 
 
@@ -101,7 +101,7 @@ def _rows_under(header: _Header, text: str, number: int) -> pl.DataFrame:
         text = re.sub(r' *("[^"]*")', r"\1", text)
     # A first line with one column more than the header shows rows that a stray separator has shifted.
     data = (separator * len(names) + "\n").encode() + text.encode()
-    places = _places(names) | {"surplus": len(names)}
+    places = _places(names, f"The header on line {number + 1}" if number else "It") | {"surplus": len(names)}
     rows = pl.scan_csv(data, has_header=False, separator=separator, infer_schema=False, truncate_ragged_lines=True)
     columns = {name: pl.nth(place).str.strip_chars().replace("", None) for name, place in places.items()}
     table = rows.select(**columns).with_row_index("line", number).collect(engine="streaming")

@@ -184,6 +184,12 @@ def test_an_index_that_the_tdat_file_contradicts_drops_no_run(tmp_path):
     assert read_one(write(tmp_path / "set", changed(INFO, b"3.0e-01", b"-1.0e-08"))) == (ERT, 3, "")
 
 
+def test_a_published_entry_keeps_a_run_amid_others_whatever_its_index_says(tmp_path):
+    path = write(tmp_path / "set", changed(INFO, b"3.0e-01", b"-1.0e-08") | {TDAT: b""})
+    assert read_one(path)[:2] == (350, 2)
+    assert read_runs(path, "entry", "merge")[0].curves().ert[0, -1] == ERT
+
+
 def test_the_virtual_best_algorithm_is_not_taken_for_runs(tmp_path):
     best = {
         DAT: b"% Artificial instance\n% algorithm type = best\n44 1e-08 1e-08 solver.tgz 15 15\n",

@@ -89,7 +89,8 @@ def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, data):
         (GERMAN.replace("2,5", "2.5"), "decimal point"),
         ("algorithm;function;dim;target;ert;runs\nA;1;2;10;1.234;15\n", "1.234 could have a decimal mark or"),
         (CLEAN + "algorithm,dim,function,target,ert,runs\nB,2,1,10,fast,15\n", "Line 6: the ert 'fast'"),
-        (CLEAN + "algorithm,dim,function,target,ert\nB,2,1,10,3\n", "lacks the column runs"),
+        (CLEAN + "algorithm,dim,function,target,ert\nB,2,1,10,3\n", "line 5 lacks the column runs"),
+        (CLEAN + "Müller.,2,2,10,3,15\n", "Line 5: .*a final dot"),
         (CLEAN + "MÜLLER,2,2,10,3,15\n", "Line 5: .*differ only in letter case"),
         (CLEAN.replace("runs", "runs,Suite").replace("inf,15", "inf,15,bbob-mixint"), "Line 4: .*suite bbob-mixint"),
         (WITH_SUCCESSES.format(9, "", 10), "Line 4: .*an easier target has fewer successes"),
@@ -142,6 +143,11 @@ def test_names_alike_with_other_erts_are_two_algorithms_and_it_says_so(tmp_path)
     upper, lower = read(saved(tmp_path, CLEAN + "müller,1,2,10,3,15\n"))
     assert (upper.name, lower.name) == ("Müller", "müller")
     assert "letter case" in str(lower.problems[0])
+
+
+def test_an_algorithm_without_any_ert_is_not_dropped_in_silence(tmp_path):
+    (algorithm,) = read(saved(tmp_path, CLEAN + "B,1,2,10,,15\n"))
+    assert "line 5: 1 rows of B have no ERT" in str(algorithm.problems[0])
 
 
 def test_a_new_year_is_not_dropped_as_unchanged(tmp_path):
