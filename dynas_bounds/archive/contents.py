@@ -1,27 +1,29 @@
 """One pass over a data set's files: what its index files list, and what its row files hold."""
 
+import math
+import posixpath
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dynas_bounds.archive import coco, iohprofiler, limits
 from dynas_bounds.archive.index import Listing
 from dynas_bounds.archive.layouts import TIMED, Unusable, layout_of
-from dynas_bounds.archive.logs import Logged, Logs, last_rows, run_spans
+from dynas_bounds.archive.logs import Logged, Logs, best_in_row, last_rows, run_spans
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, members
-from dynas_bounds.data.runs import Problem
+from dynas_bounds.data.runs import TARGETS, Problem
 
 _SUFFIXES = (".info", ".json", ".dat", ".tdat")
-# Only COCO's logger with this heading lets users choose its triggers. They are the same for all runs of a file,
-# so its first ones suffice, and `.tdat` files are most of the data.
+# Only COCO's logger with this heading lets users choose its triggers.
 _ADJUSTABLE_LOGGER = b"% f evaluations"
-_TIMED_SAMPLE_BYTES = 4096
+_SAMPLE_OF_FILE, _SAMPLE_OF_FOLDER = 4096, 2**18  # In bytes.
 
 
 @dataclass(frozen=True)
 class Contents:
     """Everything that is known of a `.dat` file stands under its name.
 
-    `last_timed` holds the last row of each run in the `.tdat` file beside it, and `timed` the first runs there.
+    `last_timed` holds the last row of each run in the `.tdat` file beside it, and `timed` a sample of those runs.
     `hopeful` holds files with rounded values once more, each value as low as it may have been.
     """
 
@@ -34,9 +36,31 @@ class Contents:
     problems: list[Problem]
 
 
+class _TimedSample:
+    """The first runs of some `.tdat` files. These files are most of the data, and a folder has one set of triggers.
+
+    Past a folder's share, only a run that gets further than all before is taken: triggers may end early.
+    """
+
+    def __init__(self) -> None:
+        self.logs = Logs()
+        self.taken: Counter[str] = Counter()
+        self.furthest: dict[str, float] = {}
+
+    def offer(self, name: str, data: bytes, ends: list[int], final: float | None) -> None:
+        folder = posixpath.dirname(posixpath.dirname(name))
+        if final is not None and final < self.furthest.get(folder, math.inf):
+            self.furthest[folder] = final if final > TARGETS[-1] else -math.inf
+        elif self.taken[folder] > _SAMPLE_OF_FOLDER:
+            return
+        end = next((end for end in ends if end > _SAMPLE_OF_FILE), len(data))
+        self.taken[folder] += end
+        self.logs.add(name, data[:end], TIMED)
+
+
 def read_contents(path: Path, *, open_archives: bool) -> Contents:
     listings: list[Listing] = []
-    logs, timed, hopeful = Logs(), Logs(), Logs()
+    logs, timed, hopeful = Logs(), _TimedSample(), Logs()
     unusable: dict[str, str] = {}
     last_timed: dict[str, list[tuple[int, bytes]]] = {}
     problems: list[Problem] = []
@@ -54,12 +78,11 @@ def read_contents(path: Path, *, open_archives: bool) -> Contents:
                 hopeful.add(f"{stem}.dat", data, replace(layout, margin=-layout.margin))
         elif suffix == "tdat":
             spans = run_spans(data, TIMED.heading)
-            last_timed[f"{stem}.dat"] = last_rows(data, spans)
+            last_timed[f"{stem}.dat"] = rows = last_rows(data, spans)
             timed_runs += len(spans)
             limits.RUNS.check(timed_runs, "It")
             if spans and data.startswith(_ADJUSTABLE_LOGGER):
-                end = next((end for _, end in spans if end > _TIMED_SAMPLE_BYTES), len(data))
-                timed.add(f"{stem}.dat", data[:end], TIMED)
+                timed.offer(f"{stem}.dat", data, [end for _, end in spans], best_in_row(rows[0][1]))
         else:
             index_bytes += len(data)
             limits.INDEXES.check(index_bytes, "It")
@@ -69,4 +92,4 @@ def read_contents(path: Path, *, open_archives: bool) -> Contents:
             listings += found
     # The order of an archive's members is arbitrary; that of the runs must not be.
     listings.sort(key=lambda listing: listing.file)
-    return Contents(listings, logs.finish(), unusable, last_timed, timed.finish(), hopeful.finish(), problems)
+    return Contents(listings, logs.finish(), unusable, last_timed, timed.logs.finish(), hopeful.finish(), problems)

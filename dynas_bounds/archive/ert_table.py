@@ -158,7 +158,7 @@ def read_ert_table(path: Path) -> list[Algorithm]:
     """Each algorithm of a table. Targets that it does not list stay gaps; nothing is interpolated."""
     rows = read_rows(path)
     _check_suite(rows)
-    rows = _checked_rows(_with_all_runs(rows))
+    rows = _checked_rows(_with_all_runs(rows).drop("ps", "suite"))
     # With no success, an empty ERT can only mean that it is infinite.
     rows = rows.with_columns(pl.col("ert").fill_null(pl.when(pl.col("successes") == 0).then(np.inf)))
     blanks = rows.filter(pl.col("ert").is_null()).group_by("algorithm").agg(pl.col("line").min(), pl.len())

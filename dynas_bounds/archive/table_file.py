@@ -22,7 +22,8 @@ COLUMNS = (*REQUIRED, "successes", "year", "ps", "suite")
 _TEXT_COLUMNS = ("algorithm", "suite")
 _SYNONYMS = {"dimension": "dim", "algid": "algorithm", "funcid": "function", "fid": "function"}
 _HEADER_LINES = 50
-_HEADER_WORD = re.compile(r"""(?:target|Target|TARGET)["' ]*(?:[,;\t|].*|$)""", re.MULTILINE)
+# Two patterns, since a search for fixed letters is many times faster than one that ignores case.
+_HEADER_WORDS = [re.compile(word + r"""["' ]*(?:[,;\t|].*|$)""", re.MULTILINE) for word in ("arget", "ARGET")]
 _READ_ERRORS: tuple[type[Exception], ...] = (*UNPACK_ERRORS, csv.Error, pl.exceptions.PolarsError)
 
 
@@ -85,8 +86,8 @@ def _headers(text: str) -> list[_Header]:
     """The first header, and each later one that differs from the one before, as where tables were joined."""
     line_starts = [0, *(end.end() for end in islice(re.finditer("\n", text), _HEADER_LINES - 1))]
     headers = [max((_as_header(text, start) for start in line_starts), key=_Header.required_names)]
-    for word in _HEADER_WORD.finditer(text, headers[0].start):
-        header = _as_header(text, text.rfind("\n", 0, word.start()) + 1)
+    for place in sorted(word.start() for words in _HEADER_WORDS for word in words.finditer(text, headers[0].start)):
+        header = _as_header(text, text.rfind("\n", 0, place) + 1)
         if header.required_names() > len(REQUIRED) // 2 and header[1:] != headers[-1][1:]:
             headers.append(header)
             limits.TABLE_HEADERS.check(len(headers), "It")
