@@ -134,7 +134,9 @@ class _TarStream(io.BufferedReader):
         return super().read(size)
 
     def read_content(self, size: int) -> bytes:
-        return super().read(size)
+        content = super().read(size)
+        super().read(-size % tarfile.BLOCKSIZE)  # With the padding gone, tarfile need not seek the next header.
+        return content
 
 
 def _tar(file: BinaryIO, start: bytes) -> Iterator[_Member]:

@@ -73,6 +73,12 @@ def test_a_broken_archive_is_refused_whole(tmp_path, damage):
         read(write(tmp_path, {"set.tgz": damage(tgz(coco_files()))}) / "set.tgz")
 
 
+def test_a_plain_tar_that_ends_within_a_file_is_refused(tmp_path):
+    data = gzip.decompress(tgz(coco_files()))
+    with pytest.raises(db.DynasError, match="damaged, cut off"):
+        read(write(tmp_path, {"set.tar": data[: data.index(b"650 ")]}) / "set.tar")
+
+
 def test_a_broken_header_is_not_taken_for_the_end(tmp_path):
     data = gzip.decompress(tgz(coco_files(folder="a/") | coco_files(folder="b/")))
     with pytest.raises(db.DynasError, match="header is broken"):
