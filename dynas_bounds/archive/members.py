@@ -126,16 +126,31 @@ def _zip(file: BinaryIO) -> Iterator[_Member]:
 
 
 class _TarStream(io.BufferedReader):
-    """tarfile reads a long name or an extended header whole, whatever size that claims. This stream refuses."""
+    """tarfile reads a long name or an extended header whole, whatever size that claims. This stream refuses.
+
+    It also keeps its own position, since tarfile asks for it all the time and a decompressor is slow to tell.
+    """
+
+    position = 0
+
+    def tell(self) -> int:
+        return self.position
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        self.position = super().seek(offset, whence)
+        return self.position
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is not None and size > tarfile.BLOCKSIZE:
             limits.LINE.check(size, "A header in the archive")
-        return super().read(size)
+        data = super().read(size)
+        self.position += len(data)
+        return data
 
     def read_content(self, size: int) -> bytes:
         content = super().read(size)
-        super().read(-size % tarfile.BLOCKSIZE)  # With the padding gone, tarfile need not seek the next header.
+        padding = super().read(-size % tarfile.BLOCKSIZE)  # With it gone, tarfile need not seek the next header.
+        self.position += len(content) + len(padding)
         return content
 
 
