@@ -1,6 +1,6 @@
 """`add` and `report` against cocopp on the shared data sets: cold, as whole processes. Needs Linux.
 
-Run: uv run --group benchmarks python -m benchmarks.ingest
+Run: uv run python -m benchmarks.ingest
 """
 
 import shutil
