@@ -3,15 +3,10 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
+from dynas_bounds.archive.index import IOH_NAMES
 from dynas_bounds.archive.traces import NOTICE, Trace
 
 _LAYOUT_VERSION = "0.4.2"
-_NAMES = (
-    "Sphere Ellipsoid Rastrigin BuecheRastrigin LinearSlope AttractiveSector StepEllipsoid Rosenbrock "
-    "RosenbrockRotated EllipsoidRotated Discus BentCigar SharpRidge DifferentPowers RastriginRotated "
-    "Weierstrass Schaffers10 Schaffers1000 GriewankRosenbrock Schwefel Gallagher101 Gallagher21 Katsuura "
-    "LunacekBiRastrigin"
-)
 
 
 def _rows(trace: Trace) -> str:
@@ -26,7 +21,7 @@ def _listed(trace: Trace) -> dict[str, object]:
 
 def files(name: str, function: int, by_dim: Mapping[int, Sequence[Trace]]) -> Iterator[tuple[str, str]]:
     """The path and text of each file of one function."""
-    function_name = _NAMES.split()[function - 1]
+    function_name = IOH_NAMES.split()[function - 1]
     scenarios = []
     for dim, traces in by_dim.items():
         path = f"data_f{function}_{function_name}/IOHprofiler_f{function}_DIM{dim}.dat"
