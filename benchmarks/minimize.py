@@ -1,84 +1,53 @@
-"""`minimize` beside pycma and scipy's dual_annealing, on functions that it never trained on.
+"""The AOCC of `minimize` and its rivals, on functions that played no part in its design.
 
-    python benchmarks/minimize.py [DIM...]
+    python -m benchmarks.minimize BUDGET_PER_DIM PROBLEMS METHOD...
 
-The functions are ioh's ManyAffine mixtures, one run on each. Every method is stopped at the exact budget by
-the same wrapper. Each of the selector's candidates also runs after the prefix without being chosen, which
-shows what the choice itself is worth.
+The problems are so many of ioh's ManyAffine mixtures from instance 901, and as many runs on the 12 functions of
+CEC 2022 in turn. In brackets is each rival's paired difference from `minimize`, ± two standard errors.
 """
 
 import sys
 import warnings
-from functools import partial
 
 import ioh
 import numpy as np
-from scipy import optimize
 from threadpoolctl import threadpool_limits
 
-from dynas_bounds.live.engine.objective import FINAL_TARGET, Objective
-from dynas_bounds.live.engine.turns import take_turn
+from benchmarks.rivals import METHODS
+from dynas_bounds.live import Objective, take_turn
 from dynas_bounds.live.experiments.bench import generator
-from dynas_bounds.live.minimizing import minimize
-from dynas_bounds.live.policies.selector import Selector
-from dynas_bounds.live.selection.training import CANDIDATES
+from dynas_bounds.live.workers import local_pool
 
-with warnings.catch_warnings(action="ignore"):
-    import cma
-
-INSTANCES = range(1, 51)
-BUDGETS_PER_DIM = (100, 500)
+SETS = (("ManyAffine", 5), ("ManyAffine", 10), ("CEC 2022", 10))
 
 
-def ours(objective, start, rng):
-    minimize(objective, [(-5, 5)] * objective.dim, budget=objective.budget, seed=int(rng.integers(2**31)))
+def aocc(method, suite, dim, budget, number):
+    if suite == "ManyAffine":
+        problem, scale = ioh.problem.ManyAffine(901 + number, dim), 1
+    else:
+        problem, scale = ioh.get_problem(1001 + number % 12, 1, dim, ioh.ProblemClass.CEC2022), 20
+    objective = Objective(lambda x: problem(scale * x), dim, budget=budget, optimum=problem.optimum.y, target=1e-8)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        take_turn(METHODS[method], objective, generator(number, dim, budget))
+    precision = objective.precision_at(np.arange(1, budget + 1)).clip(1e-8, 100)
+    return np.mean(1 - (np.log10(precision) + 8) / 10)
 
 
-def pycma(objective, start, rng):
-    """IPOP restarts from random points, with σ0 = 2."""
-    options = {"bounds": [-5, 5], "seed": int(rng.integers(1, 2**31)), "verbose": -9, "verb_log": 0}
-    cma.fmin2(objective, lambda: rng.uniform(-4, 4, objective.dim), 2, options, restarts=20)
-
-
-def dual_annealing(objective, start, rng):
-    optimize.dual_annealing(objective, [(-5, 5)] * objective.dim, maxiter=objective.budget, rng=rng)
-
-
-def always(plan, objective, start, rng):
-    Selector((plan,))(objective, None, rng)
-
-
-def log_precision(method, dim, budget, instance):
-    problem = ioh.problem.ManyAffine(instance, dim)
-    objective = Objective(problem, dim, budget=budget, resolution=1e-10)
-    take_turn(method, objective, generator(instance, dim, budget))
-    return np.log10(max(objective.best_value - problem.optimum.y, FINAL_TARGET))
-
-
-def against(rival, own):
-    """The rival's mean, its paired difference from ours ± two standard errors, and our wins and losses."""
-    lead = rival - own
-    margin = 2 * lead.std(ddof=1) / np.sqrt(len(lead))
-    wins, losses = (lead > 0.01).sum(), (lead < -0.01).sum()
-    return f"{rival.mean():.2f} ({lead.mean():+.2f} ± {margin:.2f}; {wins}:{losses})"
-
-
-def main(dims):
-    fixed = {plan.name: partial(always, plan) for plan in CANDIDATES}
-    methods = {"minimize": ours, "pycma": pycma, "dual_annealing": dual_annealing, **fixed}
-    print("| D | Budget | `minimize` | pycma | `dual_annealing` | Best fixed candidate |")
-    print("|--:|--:|--:|---|---|---|")
-    for dim in dims:
-        for budget in (factor * dim for factor in BUDGETS_PER_DIM):
-            scores = {
-                name: np.array([log_precision(method, dim, budget, instance) for instance in INSTANCES])
-                for name, method in methods.items()
-            }
-            own, best = scores["minimize"], min(fixed, key=lambda name: scores[name].mean())
-            rivals = [against(scores[name], own) for name in ("pycma", "dual_annealing", best)]
-            print(f"| {dim} | {budget} | {own.mean():.2f} | {' | '.join(rivals)}, {best} |", flush=True)
+def main(factor, problems, rivals):
+    print(f"| {factor}·D, {problems} runs | minimize | {' | '.join(rivals)} |\n|---|{'--:|' * (len(rivals) + 1)}")
+    with local_pool(None) as pool:
+        for suite, dim in SETS:
+            tasks = [
+                [pool.submit(aocc, method, suite, dim, factor * dim, number) for number in range(problems)]
+                for method in ("minimize", *rivals)
+            ]
+            own, *others = np.array([[task.result() for task in row] for row in tasks])
+            cells = []
+            for other in others:
+                margin = 2 * (other - own).std(ddof=1) / problems**0.5
+                cells.append(f"{other.mean():.3f} ({(other - own).mean():+.3f} ± {margin:.3f})")
+            print(f"| {suite}, {dim}-D | {own.mean():.3f} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main([int(word) for word in sys.argv[1:]] or [2, 5, 10, 20])
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

@@ -1,13 +1,12 @@
-"""The score of `minimize` against the archive's best algorithm of each function, and what each part of it is worth.
+"""The score of `minimize` against the archive's best algorithm of each function.
 
-    python -m benchmarks.score FIRST_INSTANCE DIM... [--ablation]
+    python -m benchmarks.score FIRST_INSTANCE DIM...
 
 Each function has 15 runs of up to 1e5·D evaluations, one an instance. The interval is a bootstrap over instances, which
-takes the archive's figures as exact. The ablation stops a run at 30 times the ERT of VBS_static.
+takes the archive's figures as exact.
 """
 
 import sys
-from dataclasses import replace
 
 import ioh
 import numpy as np
@@ -16,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from dynas_bounds.bounds.score import score
 from dynas_bounds.data.ert import per_success
 from dynas_bounds.data.suite import BBOB
-from dynas_bounds.live import Dynas, bbob_objective, minimize
+from dynas_bounds.live import minimize
 from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.workers import local_pool
 from dynas_bounds.tables.reference import reference
@@ -42,7 +41,8 @@ def main(first, dims):
             ert = per_success(*outcomes.sum(axis=1).T)
             resampled = outcomes[:, generator(dim).integers(RUNS, size=(2000, RUNS))].sum(axis=2)
             low, high = np.quantile(score(per_success(*resampled.T), static), [0.025, 0.975])
-            print(f"{dim}-D: {score(ert, static):.2f} ({low:.2f}–{high:.2f}); {cells['leader'][0]} {cells['leader_score'][0]:.2f}")
+            leader = f"{cells['leader'][0]} has {cells['leader_score'][0]:.2f}"
+            print(f"{dim}-D: {score(ert, static):.2f} ({low:.2f}–{high:.2f}); {leader}")
             print(" | ".join(f"{ratio:.2f}" for ratio in ert / static), flush=True)
 
 

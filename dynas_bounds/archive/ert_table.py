@@ -14,6 +14,7 @@ from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.names import clean_name
 from dynas_bounds.data.runs import TARGETS, Curves, Problem, snap_to_grid
 from dynas_bounds.data.store import Algorithm
+from dynas_bounds.data.suite import BBOB
 
 TABLE_SUFFIXES = (".csv.gz", ".tsv.gz", ".txt.gz", ".csv", ".tsv", ".txt", ".parquet")
 
@@ -94,7 +95,7 @@ def _checked_rows(table: pl.DataFrame) -> pl.DataFrame:
     )
     for column, holds, rule in [
         ("algorithm", pl.col("algorithm").is_not_null(), "every row needs one"),
-        ("function", _whole("function", 1, 24), "bbob has the functions 1 to 24"),
+        ("function", _whole("function", 1, len(BBOB.functions)), f"bbob has the functions 1 to {len(BBOB.functions)}"),
         ("dim", _whole("dim", 1, limits.MAX_DIM), "it must be a whole number from 1"),
         ("runs", _whole("runs", 1, 1e9), "it must be a whole number from 1"),
         (

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dynas_bounds.data.runs import Floats
+from dynas_bounds.data.suite import BBOB
 
-BOX = 5.0
+BOX = BBOB.box[1]
 
 
 def missing_weight(function: int, dim: int) -> float:

@@ -51,8 +51,8 @@ def against_the_archive(table: pl.DataFrame) -> list[str]:
         sources = series(_SOURCES[source] for source in rows["archive_source"].unique().sort())
         sentences.append(
             f"In {rows['dim'][0]}-D, against {sources}, dynas scores {points:.2f} on {count(len(rows), 'function')} "
-            f"with this budget; 1 equals the best algorithm of each. It clearly beats VBS_static on {static}, and VBS_dyn "
-            f"on {dynamic}."
+            f"with this budget; 1 equals the best algorithm of each. It clearly beats VBS_static on {static}, "
+            f"and VBS_dyn on {dynamic}."
         )
     return sentences
 

@@ -25,6 +25,7 @@ FIRST, LINES, POLISH = "first descent", "line searches", "polishing CMA-ES"
 SAME_BASIN = 0.05
 BASINS_KEPT = 200
 POLISHING_STEP = 1e-3
+STAMINA = 25
 
 
 class Terms(NamedTuple):
@@ -39,7 +40,7 @@ class Terms(NamedTuple):
     descends: bool = False
 
 
-ATTEMPTS: Mapping[str, Callable[[Objective, np.random.Generator], arms.Attempts]] = {
+ARMS: Mapping[str, Callable[[Objective, np.random.Generator], arms.Starts]] = {
     "growing CMA-ES": arms.growing,
     "descents": arms.descents,
     "hops": arms.hops,
@@ -59,15 +60,48 @@ TERMS: Mapping[str, Terms] = {
 
 
 @dataclass(eq=False)
+class _Attempt:
+    """A turn, and what it has shown. `to_beat` is the best value from before it began."""
+
+    turn: Turn
+    to_beat: float
+    used: int = 0
+    spread: float = math.inf
+    used_at_spread: int = 0
+
+    def leads(self, objective: Objective) -> bool:
+        # Finding the best point once more, a little more exactly, earns nothing.
+        value = self.turn.value
+        return value <= objective.best_value and value < self.to_beat - 1000 * rounding(value)
+
+    def crawled(self) -> int:
+        """The evaluations since the spread of its values last changed tenfold."""
+        spread = self.turn.share.spread()
+        if not self.spread / 10 < spread < self.spread * 10:
+            self.spread, self.used_at_spread = spread, self.used
+        return self.used - self.used_at_spread
+
+    def is_hopeless(self, terms: Terms, objective: Objective, basins: deque[Floats]) -> bool:
+        gap = self.turn.value - objective.best_value
+        if terms.descends and self.used > 100 * objective.dim**1.5:
+            return True
+        if not gap > 0:
+            return False
+        if self.turn.share.spread() < terms.patience * gap:
+            return True
+        if not (terms.descends and basins):
+            return False
+        return bool(np.abs(np.array(basins) - self.turn.share.best_x).max(axis=1).min() < SAME_BASIN)
+
+
+@dataclass(eq=False)
 class _Arm:
-    """`clock` is what it has used, over its share. `to_beat` is the best value from before its current turn."""
+    """`clock` is what it has used, over its share."""
 
     name: str
-    attempts: arms.Attempts
+    starts: arms.Starts
     clock: float
-    turn: Turn | None = None
-    used: int = 0
-    to_beat: float = math.inf
+    attempt: _Attempt | None = None
 
 
 @dataclass(frozen=True)
@@ -88,8 +122,8 @@ class Dynas(Policy):
         if start is None or start.is_cold:
             start = Handover.cold(np.zeros(dim) if self.x0 is None else self.x0)
         pool = [
-            _Arm(name, attempts(objective, rng), self.terms[name].delay * dim)
-            for name, attempts in ATTEMPTS.items()
+            _Arm(name, starts(objective, rng), self.terms[name].delay * dim)
+            for name, starts in ARMS.items()
             if name in self.terms
         ]
         if FIRST in self.terms:
@@ -110,49 +144,40 @@ class Dynas(Policy):
         if test.holds:
             pool.append(_Arm(LINES, iter([(LineSearches(), arms.around(objective.best_x))]), 0))
         elif not first.stalled:
-            pool.append(_Arm(FIRST, iter(()), 0, first))
+            pool.append(_Arm(FIRST, iter(()), 0, _Attempt(first, math.inf)))
 
     def _share_out(self, pool: list[_Arm], objective: Objective, rng: np.random.Generator) -> Decisions:
         credited, basins = None, deque[Floats](maxlen=BASINS_KEPT)
         while True:
             arm = min(pool, key=attrgetter("clock"))
-            if arm.turn is None:
-                if (attempt := next(arm.attempts, None)) is None:
+            if arm.attempt is None:
+                if (following := next(arm.starts, None)) is None:
                     pool.remove(arm)
                     continue
-                solver, start = attempt
-                arm.turn = Turn(solver, objective, rng.spawn(1)[0], start, name=arm.name)
-                arm.used, arm.to_beat = 0, objective.best_value
-            turn, terms, before = arm.turn, self.terms[arm.name], objective.evaluations
-            yield turn, Until(evaluations=before + objective.dim + 2 + arm.used // 20, whole_batches=True)
+                solver, start = following
+                turn = Turn(solver, objective, rng.spawn(1)[0], start, name=arm.name)
+                arm.attempt = _Attempt(turn, objective.best_value)
+            attempt, terms, before = arm.attempt, self.terms[arm.name], objective.evaluations
+            yield attempt.turn, Until(evaluations=before + objective.dim + 2 + attempt.used // 20, whole_batches=True)
 
-            # Finding the best point once more, a little more exactly, earns nothing.
-            leads = turn.value <= objective.best_value and turn.value < arm.to_beat - 1000 * rounding(turn.value)
-            if leads and arm.name not in (FIRST, POLISH):
-                credited = arm
-            boost = self.holding if leads else self.credit if arm is credited else 1
-            arm.used += objective.evaluations - before
+            attempt.used += objective.evaluations - before
+            leads = attempt.leads(objective)
+            if arm.name in (FIRST, POLISH):
+                # These lead because they came first or started at the best point, so they must also get somewhere.
+                boost = self.holding if attempt.crawled() < STAMINA * objective.dim and leads else 1
+            elif leads:
+                boost, credited = self.holding, arm
+            else:
+                boost = self.credit if arm is credited else 1
             arm.clock += max(objective.evaluations - before, 1) / (terms.share * boost)
 
-            if turn.stalled or _is_hopeless(arm, turn, terms, objective, basins):
-                arm.turn = None
+            if attempt.turn.stalled or attempt.is_hopeless(terms, objective, basins):
+                arm.attempt = None
                 if terms.descends:
-                    basins.append(turn.share.best_x)
+                    basins.append(attempt.turn.share.best_x)
                 if terms.descends and leads and POLISH in self.terms:
-                    pool = [each for each in pool if each.name != POLISH] + [_polisher(turn.handover(), arm.clock)]
-
-
-def _is_hopeless(arm: _Arm, turn: Turn, terms: Terms, objective: Objective, basins: deque[Floats]) -> bool:
-    gap = turn.value - objective.best_value
-    if terms.descends and arm.used > 100 * objective.dim**1.5:
-        return True
-    if not gap > 0:
-        return False
-    if turn.share.spread() < terms.patience * gap:
-        return True
-    if not (terms.descends and basins):
-        return False
-    return bool(np.abs(np.array(basins) - turn.share.best_x).max(axis=1).min() < SAME_BASIN)
+                    pool = [each for each in pool if each.name != POLISH]
+                    pool.append(_polisher(attempt.turn.handover(), arm.clock))
 
 
 def _polisher(end: Handover, clock: float) -> _Arm:
