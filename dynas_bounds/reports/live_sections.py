@@ -37,6 +37,8 @@ _SHARES = {
     "static_share": "Static share",
     "dynamic_gap": "Dynamic gap",
     "dynamic_share": "Dynamic share",
+    "left_out": "Left out as unsolved",
+    "missed": "Of those, the SBS solves",
 }
 
 
@@ -77,10 +79,10 @@ def _compare_parts(experiment: StoredExperiment, study: Study) -> Parts:
     if table.is_empty():
         return
     yield from live_sentences.against_the_archive(table)
-    yield from live_sentences.shares(table)
     caption = (
         "The static gap is SBS / VBS_static and the dynamic one VBS_static / VBS_dyn, as geometric "
-        "means. A share is a ratio of log-ERT sums: 0 at the start of its gap, and 1 at the end."
+        "means. A share is a ratio of log-ERT sums: 0 at the start of its gap, and 1 at the end. Leaving out a function "
+        "that the SBS solves flatters a strategy."
     )
     yield Table("Shares realised", caption, shares_realised(table), _SHARES)
     yield from map(achieved.achieved_against_bounds, table.partition_by("dim"))
