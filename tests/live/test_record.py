@@ -92,8 +92,11 @@ def test_the_shipped_starter_data_is_small_and_is_what_its_experiment_file_gives
     for name, solver in experiment.named_solvers().items():
         stored = Store(STARTER_HOME).get(name, "starter")
         assert len(stored.data) == 24 * 4 * 15
-        for key in ("portfolio", "instances", "first_instance", "budgets", "seed"):
-            assert stored.settings[key] == experiment.settings_of(solver)[key]
+        assert [stored.settings[key] for key in ("portfolio", "seed")] == [experiment.portfolio, experiment.seed]
+        assert set(stored.data.instance) == set(experiment.first_instances(experiment.instances))
+        assert {bench.dim: bench.budget for bench in experiment.benches()} == {
+            dim: stored.data.in_dim(dim).length.max() for dim in experiment.dims
+        }
         if stored.settings["versions"] | {"dynas-bounds": ""} == library_versions() | {"dynas-bounds": ""}:
             # Only the first targets of the sphere, before another processor's rounding could tell.
             again = sphere.run(Restarts(solver), range(1, 4))
