@@ -66,7 +66,9 @@ class Cmaes:
             select()
             recombine()
             adapt()
-            if strategy.break_conditions() or max(values) - min(values) <= objective.resolution:
+            # Two values nearly always settle it, and much faster than all.
+            may_be_flat = abs(values[0] - values[-1]) <= objective.resolution
+            if strategy.break_conditions() or (may_be_flat and max(values) - min(values) <= objective.resolution):
                 return
 
     def _parameters(self, start: Handover) -> Any:
