@@ -81,8 +81,8 @@ def _compare_parts(experiment: StoredExperiment, study: Study) -> Parts:
     yield from live_sentences.against_the_archive(table)
     caption = (
         "The static gap is SBS / VBS_static and the dynamic one VBS_static / VBS_dyn, as geometric "
-        "means. A share is a ratio of log-ERT sums: 0 at the start of its gap, and 1 at the end. Leaving out a function "
-        "that the SBS solves flatters a strategy."
+        "means. A share is a ratio of log-ERT sums: 0 at the start of its gap, and 1 at the end. Leaving out a "
+        "function that the SBS solves flatters a strategy."
     )
     yield Table("Shares realised", caption, shares_realised(table), _SHARES)
     yield from map(achieved.achieved_against_bounds, table.partition_by("dim"))
