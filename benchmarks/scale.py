@@ -53,7 +53,7 @@ def fill(home: Path, size: int) -> Path:
 
 
 def report(home: Path, *options: str, repeats: int = 5) -> Cost:
-    command = [*COMMAND, "report", "--dim", "5", "--home", home, "--out", home / "page.html", *options]
+    command = [*COMMAND, "report", "--dim", "5", "--home", home, "--out", home.with_suffix(".html"), *options]
     return median([measure(command) for _ in range(repeats)])
 
 
@@ -98,7 +98,7 @@ def main(sizes: list[int]) -> None:
         # Processes first: a child's peak memory counts its parent's at the fork.
         costs = {size: commands(home) for size, home in homes.items()}
         five = report(fill(Path(folder, "five"), 5))
-        pages = {size: (home / "page.html").stat().st_size / 1e6 for size, home in homes.items()}
+        pages = {size: (home.with_suffix(".html")).stat().st_size / 1e6 for size, home in homes.items()}
         calls(homes[sizes[0]])  # Imports are no part of a call's time.
         seconds = {size: calls(home) for size, home in homes.items()}
     print(f"| Command | {' | '.join(map(str, sizes))} |")
