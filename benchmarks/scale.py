@@ -83,7 +83,7 @@ def calls(home: Path) -> dict[str, float]:
     work = {kind: getattr(db.tables, kind) for kind in KINDS}
     work |= {
         "ert_distribution": db.figures.ert_distribution,
-        "write_report": lambda study: db.write_report(study, home),
+        "write_report": lambda study: db.write_report(study, home.with_suffix(".html")),
     }
     for name, call in work.items():
         start = time.perf_counter()
