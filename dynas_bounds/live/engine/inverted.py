@@ -1,6 +1,7 @@
 """A policy turned inside out: it asks for points, and waits to be told their values."""
 
 import math
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,10 +15,10 @@ from dynas_bounds.live.engine.turns import Turn
 
 
 class Inverted:
-    """A policy that runs on a stack of its own. `points` are those that it waits for, on the cube; none at the end."""
+    """A policy that runs on a stack of its own, with no budget. `points` are those that it waits for, on the cube."""
 
-    def __init__(self, policy: Policy, dim: int, budget: int, rng: np.random.Generator) -> None:
-        self._objective = objective = _Asking(dim, budget)
+    def __init__(self, policy: Policy, dim: int, rng: np.random.Generator) -> None:
+        self._objective = objective = _Asking(dim)
         self._runner = greenlet(lambda: Watched(policy, objective.note)(objective, None, rng))
         objective.waiting = self._runner
         self._resume()
@@ -51,8 +52,8 @@ class _Asking(Objective):
     caller: greenlet
     waiting: greenlet
 
-    def __init__(self, dim: int, budget: int) -> None:
-        super().__init__(self._answer, dim, budget=budget)
+    def __init__(self, dim: int) -> None:
+        super().__init__(self._answer, dim, budget=sys.maxsize)
         self.asked: Floats = np.empty((0, dim))
         self.answers: Iterator[float] = iter(())
         self.solver = ""
@@ -61,7 +62,7 @@ class _Asking(Objective):
         rows = np.array(points, float)
         # A batch with a broken point is asked one by one, up to that point.
         if not self.finished and np.isfinite(rows).all():
-            self._ask(rows[: self.remaining])
+            self._ask(rows)
         return super().many(rows)
 
     def note(self, turn: Turn) -> None:

@@ -35,17 +35,20 @@ class RecordExperiment(Experiment):
     def first_instances(self, count: int) -> range:
         return range(self.first_instance, self.first_instance + count)
 
+    def budget_per_dim(self, dim: int) -> int:
+        return self.budgets.get(dim, self.budget)
+
     def benches(self) -> list[Bench]:
         """By dimension, then function."""
         return [
-            Bench(self.suite, function, dim, self.budgets.get(dim, self.budget) * dim, self.seed)
+            Bench(self.suite, function, dim, self.budget_per_dim(dim) * dim, self.seed)
             for dim in sorted(self.dims)
             for function in sorted(self.functions)
         ]
 
     def run_settings(self, identity: Mapping[str, Any]) -> dict[str, Any]:
         """An identity as it is stored with runs, where each dimension has its own budget."""
-        budgets = {str(dim): self.budgets.get(dim, self.budget) for dim in self.dims}
+        budgets = {str(dim): self.budget_per_dim(dim) for dim in self.dims}
         return {key: value for key, value in identity.items() if key != "budget"} | {"budgets": budgets}
 
     def settings_of(self, solver: NamedSolver) -> dict[str, Any]:
@@ -97,7 +100,7 @@ def record_solvers(
         solvers = {stored_name(name): solver for solver in solvers.values()}
     settings = {name: experiment.settings_of(solver) for name, solver in solvers.items()}
 
-    def save(records: dict[str, Runs], *, replace: bool) -> dict[str, Runs]:
+    def save(records: dict[str, Runs]) -> dict[str, Runs]:
         for name, runs in records.items():
             save_runs(runner.store, name, runs, settings[name], runner.machines, replace=replace)
         return records
@@ -106,9 +109,9 @@ def record_solvers(
         for name in solvers:
             runs_to_keep(runner.store, name, settings[name], replace=replace)
         try:
-            return save(by_solver(run_alone(experiment, solvers, runner)), replace=replace)
+            return save(by_solver(run_alone(experiment, solvers, runner)))
         except TasksFailedError as error:
             # A solver that failed somewhere is not stored, so that half of its runs never displace a whole set.
             whole = [name for name in solvers if all((bench, name) in error.finished for bench in experiment.benches())]
-            save({name: runs for name, runs in by_solver(error.finished).items() if name in whole}, replace=replace)
+            save({name: runs for name, runs in by_solver(error.finished).items() if name in whole})
             raise

@@ -65,7 +65,7 @@ class Optimizer:
         if box.dim:
             policy = Dynas(None if first is None else box.to_cube(first))
             # It gets no budget, so that a run with a larger one repeats a logged run before it goes on.
-            self._search = Inverted(policy, box.dim, sys.maxsize, np.random.default_rng(chosen))
+            self._search = Inverted(policy, box.dim, np.random.default_rng(chosen))
         else:
             self._budget = 1
         self._points = box.from_cube(np.zeros((1, box.dim))) if first is None else first[None]

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.live.engine.handover import Handover
+from dynas_bounds.live.engine.handover import COLD_STEP, Handover
 from dynas_bounds.live.engine.objective import Objective
 from dynas_bounds.live.engine.turns import Solver
 from dynas_bounds.live.problems import BOUND, inside
@@ -20,7 +20,7 @@ Starts = Iterator[tuple[Solver, Handover]]
 MOST_DOUBLINGS = 9
 
 
-def around(x: Floats, step: float = 2.0) -> Handover:
+def around(x: Floats, step: float = COLD_STEP) -> Handover:
     return replace(Handover.cold(x), step=step)
 
 
