@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dynas_bounds.live.engine.turns import Solver
 from dynas_bounds.live.policies.dynas import Dynas
 from dynas_bounds.live.policies.selector import Plan
-from dynas_bounds.live.solvers.active_cmaes import ActiveCmaes
 from dynas_bounds.live.solvers.bfgs import Bfgs
 from dynas_bounds.live.solvers.cmaes import Cmaes
 from dynas_bounds.live.solvers.de import DifferentialEvolution
@@ -14,6 +13,7 @@ from dynas_bounds.live.solvers.ipop import Ipop
 from dynas_bounds.live.solvers.line_search import LineSearches
 from dynas_bounds.live.solvers.mlsl import Mlsl
 from dynas_bounds.live.solvers.nelder_mead import NelderMead
+from dynas_bounds.live.solvers.paper_cmaes import PaperCmaes
 from dynas_bounds.live.solvers.powell import Powell
 from dynas_bounds.live.solvers.pso import ParticleSwarm
 from dynas_bounds.live.solvers.quasi_newton import QuasiNewton
@@ -26,7 +26,7 @@ _PLAIN_BFGS = Bfgs(calibrated=False, patience=math.inf, gtol=1e-10)
 
 PAPER: Portfolio = {
     "BFGS": _PLAIN_BFGS,
-    "CMA-ES": Cmaes(takes_shape=False),
+    "CMA-ES": PaperCmaes(),
     "DE": DifferentialEvolution(radius=0.1),
     "MLSL": Mlsl(local=_PLAIN_BFGS, takes_start=False),
     "PSO": ParticleSwarm(radius=0.1, cooling=math.inf),
@@ -50,11 +50,10 @@ BLIND: Portfolio = {
     "dynas": Dynas(),
     "Quasi-Newton": QuasiNewton(first_step=1.0),
     "Brent-STEP": LineSearches(),
-    "Mirrored-CMA-ES": ActiveCmaes(),
-    "Surrogate-CMA-ES": ActiveCmaes(surrogate=True),
+    "Surrogate-CMA-ES": Cmaes(surrogate=True),
     "SHADE": Shade(),
 }
-"""`dynas` and its solvers, which use no absolute tolerance. An experiment takes them when it names them."""
+"""`dynas` and more of its solvers, which use no absolute tolerance. An experiment takes them when it names them."""
 
 PORTFOLIOS: Mapping[str, Portfolio] = {"paper": PAPER, "improved": IMPROVED}
 

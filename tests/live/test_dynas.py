@@ -11,7 +11,7 @@ from dynas_bounds.data.runs import Runs
 from dynas_bounds.data.store import DYNAS_HOME, Store
 from dynas_bounds.live import BLIND, Dynas, Objective, Restarts, bbob_objective, minimize, take_turn
 from dynas_bounds.live.experiments.bench import generator
-from dynas_bounds.live.solvers.active_cmaes import ActiveCmaes
+from dynas_bounds.live.solvers.cmaes import Cmaes
 from dynas_bounds.tables.reference import reference
 
 
@@ -80,7 +80,6 @@ def test_a_sphere_and_a_slope_take_the_fewest_evaluations(dim):
         ("Quasi-Newton", 13, 1.5),
         ("Brent-STEP", 4, 1.5),
         ("Surrogate-CMA-ES", 11, 1.5),
-        ("Mirrored-CMA-ES", 6, 2),
         ("SHADE", 20, 3),
         ("dynas", 23, 1.5),
         ("dynas", 3, 1.5),
@@ -102,7 +101,7 @@ def test_a_large_population_does_not_forget_its_covariance():
     solved = 0
     for instance in range(1, 5):
         objective = bbob_objective(19, 10, instance, budget=400_000)
-        take_turn(ActiveCmaes(crowd=128), objective, generator(instance))
+        take_turn(Cmaes(crowd=128), objective, generator(instance))
         solved += objective.hits()[-1] > 0
     assert solved >= 3
 

@@ -61,7 +61,7 @@ def test_an_early_shape_does_not_hold_bfgs_back():
 
 def test_cmaes_learns_from_its_last_whole_generation_and_carries_on_from_there():
     objective = bbob_objective(10, 5, 1, budget=1000)
-    take_turn(PAPER["CMA-ES"], objective, generator(1), until=Until(evaluations=152))
+    take_turn(IMPROVED["CMA-ES"], objective, generator(1), until=Until(evaluations=152))
     before = objective.handover()
     assert before.memory.generation == 152 / 8
     take_turn(IMPROVED["CMA-ES"], objective, generator(2), start=before, until=Until(evaluations=153))

@@ -11,7 +11,7 @@ from dynas_bounds.live.engine.handover import Handover
 from dynas_bounds.live.engine.objective import Objective, bbob_objective
 from dynas_bounds.live.engine.turns import take_turn
 from dynas_bounds.live.experiments.bench import generator
-from dynas_bounds.live.portfolios import BLIND, IMPROVED, PAPER, PORTFOLIOS
+from dynas_bounds.live.portfolios import BLIND, PAPER, PORTFOLIOS
 from dynas_bounds.live.problems import Boxed
 from dynas_bounds.live.solvers.mlsl import _Sample, critical_distance
 from tests.live.helpers import run_with_restarts, watched
@@ -63,7 +63,7 @@ def test_a_run_depends_on_its_seed_alone(solver):
 def test_threads_do_not_share_modcmas_generator():
     def run(seed):
         objective, points = watched(ioh.get_problem(24, 1, 5), 5, budget=8000)
-        run_with_restarts(IMPROVED["CMA-ES"], objective, generator(seed))
+        run_with_restarts(PAPER["CMA-ES"], objective, generator(seed))
         return np.sum(points)
 
     with ThreadPoolExecutor(4) as pool:

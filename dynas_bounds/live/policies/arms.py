@@ -12,7 +12,7 @@ from dynas_bounds.live.engine.objective import Objective
 from dynas_bounds.live.engine.turns import Solver
 from dynas_bounds.live.policies.settings import Searches
 from dynas_bounds.live.problems import BOUND, inside
-from dynas_bounds.live.solvers.active_cmaes import ActiveCmaes
+from dynas_bounds.live.solvers.cmaes import Cmaes
 from dynas_bounds.live.solvers.quasi_newton import QuasiNewton
 
 Starts = Iterator[tuple[Solver, Handover]]
@@ -47,9 +47,9 @@ class Arms:
     def anywhere(self, rng: np.random.Generator) -> Floats:
         return rng.uniform(-BOUND, BOUND, self.objective.dim)
 
-    def _cmaes(self, crowd: float, *, surrogate: bool) -> ActiveCmaes:
+    def _cmaes(self, crowd: float, *, surrogate: bool) -> Cmaes:
         searches = self.searches
-        return ActiveCmaes(crowd, surrogate, 1 / (1 + searches.doubt), searches.learning, searches.drift)
+        return Cmaes(crowd, surrogate, 1 / (1 + searches.doubt), searches.learning, searches.drift)
 
     def growing(self, rng: np.random.Generator) -> Starts:
         """For a trend under many local minima: CMA-ES with twice the population each time.

@@ -12,9 +12,10 @@ from dynas_bounds.live.engine.objective import Objective
 from dynas_bounds.live.engine.policy import Decisions, Policy
 from dynas_bounds.live.engine.turns import STALLED, Solver, Turn, Until
 from dynas_bounds.live.policies.restart import Restarts
-from dynas_bounds.live.solvers.cmaes import Cmaes, default_population
+from dynas_bounds.live.solvers.cmaes import Cmaes, usual_population
 
 PREFIX_PER_DIM = 30
+CMAES = Cmaes()
 
 
 def prefix_length(dim: int) -> int:
@@ -23,14 +24,16 @@ def prefix_length(dim: int) -> int:
     >>> prefix_length(5), prefix_length(10)
     (152, 300)
     """
-    population = default_population(dim)
+    population = usual_population(dim)
     return math.ceil(PREFIX_PER_DIM * dim / population) * population
 
 
-def prefix_turn(objective: Objective, rng: np.random.Generator, start: Handover | None = None) -> tuple[Turn, Until]:
+def prefix_turn(
+    objective: Objective, rng: np.random.Generator, start: Handover | None = None, cmaes: Solver = CMAES
+) -> tuple[Turn, Until]:
     """CMA-ES for the prefix, with all its points kept. If it stalls it restarts, and its best attempt hands over."""
     length = prefix_length(objective.dim)
-    turn = Turn(Restarts(Cmaes()), objective, rng, start, kept=length)
+    turn = Turn(Restarts(cmaes), objective, rng, start, kept=length)
     return turn, Until(evaluations=objective.evaluations + length)
 
 

@@ -24,7 +24,7 @@ from dynas_bounds.live.experiments.settings import Count, Experiment, Several, T
 from dynas_bounds.live.learning.features import INVARIANT_NAMES
 from dynas_bounds.live.learning.models import PAPER_GRID, Forests, Learner, Trees
 from dynas_bounds.live.policies.selector import Plan, prefix_length
-from dynas_bounds.live.portfolios import PLANS, Portfolio, plans_for
+from dynas_bounds.live.portfolios import IMPROVED, PLANS, PORTFOLIOS, Portfolio, plans_for
 from dynas_bounds.live.problems import Problem
 from dynas_bounds.live.results import save_tables
 from dynas_bounds.live.selection.scoring import FITS, TRIAL, Selection
@@ -184,8 +184,9 @@ def _run_trials(
     experiment: SelectExperiment, plans: tuple[Plan, ...], benches: Sequence[Bench], portfolio: str, runner: Runner
 ) -> pl.DataFrame:
     instances, budgets, dim = range(1, experiment.instances + 1), experiment.recorded_budgets(), benches[0].dim
+    cmaes = PORTFOLIOS.get(portfolio, IMPROVED)["CMA-ES"]
     tasks = {
-        bench: TrialTask(replace(bench, budget=max(budgets)), instances, experiment.runs, plans, budgets)
+        bench: TrialTask(replace(bench, budget=max(budgets)), instances, experiment.runs, plans, budgets, cmaes=cmaes)
         for bench in benches
     }
     trials = pl.concat(runner.run(tasks, f"Running the portfolio {portfolio} in {dim}-D").values())

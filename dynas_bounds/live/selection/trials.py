@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.data.runs import Floats
+from dynas_bounds.live.engine.turns import Solver
 from dynas_bounds.live.experiments.bench import Bench
 from dynas_bounds.live.learning.ela import ela_features
 from dynas_bounds.live.learning.features import trajectory_features
-from dynas_bounds.live.policies.selector import Plan, prefix_length, prefix_turn
+from dynas_bounds.live.policies.selector import CMAES, Plan, prefix_length, prefix_turn
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class TrialTask:
 
     The result has a row a trial: the default selector's features or, with `landscape`, the paper's. Its `outcomes`
     are each plan's log10 precision at each of `budgets`, and `spent` is what each plan and the prefix used.
+    The prefix is run by `cmaes`.
     """
 
     bench: Bench
@@ -30,6 +32,7 @@ class TrialTask:
     budgets: tuple[int, ...]
     landscape: bool = False
     cut_off: float = math.inf
+    cmaes: Solver = CMAES
 
     def run(self) -> pl.DataFrame:
         bench, rows, starts = self.bench, [], []
@@ -37,7 +40,7 @@ class TrialTask:
         for instance, run in product(self.instances, range(1, self.runs + 1)):
             # The prefix runs on past the target, or its length would tell the selector of the optimum.
             first = replace(bench, budget=prefix_length(bench.dim)).objective(instance, stop_at_target=False)
-            prefix, until = prefix_turn(first, bench.generator(instance, run))
+            prefix, until = prefix_turn(first, bench.generator(instance, run), cmaes=self.cmaes)
             prefix.advance(until)
             trial = {"function": bench.function, "dim": bench.dim, "instance": instance, "run": run}
             rows.append(trial | features(*prefix.share.trajectory()))

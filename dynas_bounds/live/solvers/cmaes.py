@@ -1,40 +1,42 @@
-"""CMA-ES, on modcma's C++ back end."""
+"""CMA-ES with the active update and mirrored samples, after Hansen's tutorial (2016). It may use a surrogate."""
 
-import threading
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
-from itertools import count
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from modcma import c_maes
+from scipy.linalg import lapack
 
 from dynas_bounds.data.runs import Floats
 from dynas_bounds.live.engine.handover import Handover, Model
 from dynas_bounds.live.engine.objective import Objective
-from dynas_bounds.live.problems import BOUND
+from dynas_bounds.live.problems import BOUND, inside
+from dynas_bounds.live.solvers.repair import likeliest_inside
+from dynas_bounds.live.solvers.rounding import SHORTEST_STEP, rounding
+from dynas_bounds.live.solvers.surrogate import Surrogate
 
-_GENERATOR = SimpleNamespace(lock=threading.Lock(), user=None)
-"""modcma has one random generator a process. `user` is the search that drew from it last."""
+MAX_CONDITION = 1e15
+FLAT = 4
+"""So many generations whose values differ only by rounding end a search."""
 
-_GENERATIONS_A_SEED = 8
+FASTEST_LEARNING = 0.8
+"""Over √D, the most of the covariance that a generation replaces. A large population would forget it all."""
 
 
-def default_population(dim: int) -> int:
-    """modcma's population size.
+def usual_population(dim: int) -> int:
+    """The tutorial's population size.
 
-    >>> default_population(5)
+    >>> usual_population(5)
     8
     """
-    return int(c_maes.Settings(dim).lambda0)
+    return 4 + int(3 * math.log(dim))
 
 
 class _Memory(NamedTuple):
-    """What step size and shape leave out. modcma's own state can be neither copied nor pickled."""
+    """What step size and shape leave out."""
 
     mean: Floats
-    shape_path: Floats
+    path: Floats
     step_path: Floats
     generation: int
     population: int
@@ -42,88 +44,155 @@ class _Memory(NamedTuple):
 
 @dataclass(frozen=True)
 class Cmaes:
-    """CMA-ES with saturating bounds.
+    """`crowd` multiplies the usual population, and `learning` the covariance's usual rates.
 
-    With `takes_shape` it starts from the hand-over's whole model, and carries on where a CMA-ES left off.
-    Without, it takes only the best point and the step size.
+    With a `surrogate`, most generations cost a few evaluations: it ranks the rest once its rank correlation with the
+    latest values is `trust`. Where a rugged function hides all progress, the step would wander, so `drift` shrinks it.
+    From the hand-over of another CMA-ES, it carries on where that left off.
     """
 
-    takes_shape: bool = True
-    population: int | None = None
+    crowd: float = 1
+    surrogate: bool = False
+    trust: float = 0.85
+    learning: float = 1
+    drift: float = 1.5
 
     def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
-        with _GENERATOR.lock:
-            _GENERATOR.user = None
-            strategy = c_maes.ModularCMAES(self._parameters(start))
-        state = strategy.p
-        objective.describe(lambda: _model(state))
-        population = state.pop
-        # Each look-up on modcma's objects makes a new bound method.
-        select, recombine, adapt = strategy.select, strategy.recombine, strategy.adapt
-        for points in _generations(strategy, int(rng.integers(2**30))):
-            # Evaluated out here: a pause within a call of modcma would let another call disturb its bindings.
-            values = population.f = list(map(objective.evaluate, points))
-            select()
-            recombine()
-            adapt()
-            # Two values nearly always settle it, and much faster than all.
-            may_be_flat = abs(values[0] - values[-1]) <= objective.resolution
-            if strategy.break_conditions() or (may_be_flat and max(values) - min(values) <= objective.resolution):
+        dim = objective.dim
+        memory = start.memory if isinstance(start.memory, _Memory) else None
+        size = memory.population if memory else round(self.crowd * usual_population(dim))
+        search = _Distribution(start, size, self.learning)
+        if memory:
+            search.recall(memory)
+        objective.describe(search.model)
+        surrogate = Surrogate(dim, size, self.trust) if self.surrogate else None
+        if surrogate:
+            surrogate.add(start.points, start.values)
+        history = _History(10 + 30 * dim // size)
+        while search.is_sound():
+            points = search.sample(rng, surrogate.minimum() if surrogate else None)
+            if surrogate:
+                order, values = surrogate.rank(objective, points, search.mean, search.whitening / search.step)
+            else:
+                values = objective.many(points)
+                order = values.argsort()
+            search.update(points[order])
+            if history.has_ended(sorted(values.tolist())):
                 return
+            if history.is_no_better():
+                search.step *= math.exp(-self.drift / history.patience)
 
-    def _parameters(self, start: Handover) -> Any:
-        if not self.takes_shape or start.is_cold:
-            return self._spherical(start.x, start.step, self.population)
+
+class _History:
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
+        self._bests: list[float] = []
+        self._medians: list[float] = []
+
+    def is_no_better(self) -> bool:
+        """Whether the last median is no better than that of `patience` generations before."""
+        return len(self._medians) > self.patience and self._medians[-1] >= self._medians[-1 - self.patience]
+
+    def has_ended(self, ordered: list[float]) -> bool:
+        """Whether the values have been flat for a few generations, or no better for many."""
+        bests, medians = self._bests, self._medians
+        bests.append(ordered[0])
+        medians.append(ordered[len(ordered) // 2])
+        low = min(bests[-FLAT:])
+        if len(bests) >= FLAT and not max(medians[-FLAT:]) - low > 30 * rounding(low):
+            return True
+        span = 4 * self.patience
+        if len(bests) < span:
+            return False
+        third = span // 3
+        is_stuck = all(np.median(each[-third:]) >= np.median(each[:third]) for each in (bests, medians))
+        del bests[:third], medians[:third]
+        return is_stuck
+
+
+class _Distribution:
+    """The normal distribution that is sampled, with the tutorial's rates of learning."""
+
+    def __init__(self, start: Handover, size: int, learning: float) -> None:
+        dim = len(start.x)
         directions, deviations = start.axes()
-        # The longest axis gets length 1, which is what modcma's stopping rules assume.
-        step = deviations[-1]
-        memory = start.memory
-        if isinstance(memory, _Memory):
-            state = self._spherical(memory.mean, step, memory.population)
-            state.adaptation.pc = memory.shape_path * start.step / step
-            state.adaptation.ps = memory.step_path
-            state.stats.t = memory.generation
-            state.criteria.reset(state)
-        else:
-            state = self._spherical(start.x, step, self.population)
-        state.adaptation.C = (directions * (deviations / step) ** 2) @ directions.T
-        # Sampling reads the decomposition, not C.
-        state.adaptation.perform_eigendecomposition(state.settings)
-        return state
+        self.mean, self.step = inside(start.x), float(deviations[-1])
+        self.covariance = (directions * (deviations / self.step) ** 2) @ directions.T
+        self._path, self._step_path, self._generation = np.zeros(dim), np.zeros(dim), 0
 
-    def _spherical(self, mean: Floats, step: float, population: int | None) -> Any:
-        modules = c_maes.Modules()
-        # Not modcma's active update: at a bound it makes C indefinite, which ends the run.
-        modules.bound_correction = c_maes.options.CorrectionMethod.SATURATE
-        modules.restart_strategy = c_maes.options.RestartStrategy.STOP
-        x0 = np.clip(mean, -BOUND, BOUND)
-        # The objective keeps the budget.
-        settings = c_maes.Settings(len(x0), modules, budget=2**62, sigma0=step, lambda0=population, x0=x0)
-        return c_maes.Parameters(settings)
+        ranks = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))
+        good, bad = ranks[: size // 2], ranks[size // 2 :]
+        mass, bad_mass = (float(part.sum() ** 2 / (part @ part)) for part in (good, bad))
+        self._mass, self._parents = mass, good / good.sum()
+        self._path_rate = (4 + mass / dim) / (dim + 4 + 2 * mass / dim)
+        self._step_rate = (mass + 2) / (dim + mass + 3)
+        self._damping = 1 + self._step_rate + 2 * max(0, math.sqrt((mass - 1) / (dim + 1)) - 1)
+        self._one = one = learning * 2 / ((dim + 1.3) ** 2 + mass)
+        many = learning * 2 * (mass - 1.75 + 1 / mass) / ((dim + 2) ** 2 + mass)
+        many = min(many, 1 - one, FASTEST_LEARNING / math.sqrt(dim))
+        shrinking = min(1 + one / many, 1 + 2 * bad_mass / (mass + 2), (1 - one - many) / (dim * many))
+        self._weights = many * np.concatenate([self._parents, shrinking * bad / -bad.sum()])
+        self._kept = 1 - one - float(self._weights.sum())
+        self._usual_length = math.sqrt(dim) * (1 - 1 / (4 * dim) + 1 / (21 * dim**2))
+        self._generations_a_decomposition = max(1, int(0.3 / ((one + many) * dim)))
+        self._decompose()
 
+    def model(self) -> Model:
+        memory = _Memory(self.mean, self.step * self._path, self._step_path, self._generation, len(self._weights))
+        return Model(self.step, self.covariance, memory)
 
-def _generations(strategy: Any, seed: int) -> Iterator[list[Floats]]:
-    """The points of each generation, the same whoever else has drawn from modcma's generator in between."""
+    def recall(self, memory: _Memory) -> None:
+        self.mean, self._generation = memory.mean, memory.generation
+        self._path, self._step_path = memory.path / self.step, memory.step_path
 
-    def collect(x: Floats) -> float:
-        points.append(x)
-        return 0.0
+    def is_sound(self) -> bool:
+        return self._is_definite and SHORTEST_STEP < self.step * self._longest < 200 * BOUND
 
-    user, sample, draw, size = object(), strategy.mutate, strategy.p.sampler, strategy.p.lamb
-    for generation in count():
-        points: list[Floats] = []
-        with _GENERATOR.lock:
-            if generation % _GENERATIONS_A_SEED == 0 or _GENERATOR.user is not user:
-                c_maes.utils.set_seed(seed + generation // _GENERATIONS_A_SEED)
-                for _ in range(generation % _GENERATIONS_A_SEED * size):
-                    draw()
-                _GENERATOR.user = user
-            sample(collect)
-        yield points
+    def sample(self, rng: np.random.Generator, hint: Floats | None) -> Floats:
+        """A generation in mirrored pairs. Its first point goes towards the hint, as far as is plausible."""
+        normal = rng.standard_normal((len(self._weights), len(self.mean)))
+        pairs = len(normal) // 2
+        normal[-pairs:] = -normal[-2 * pairs : -pairs]
+        if hint is not None:
+            towards = (hint - self.mean) @ self.whitening / self.step
+            normal[0] = towards * min(1, (self._usual_length + 2) / (math.sqrt(towards @ towards) or 1))
+        points = self.mean + normal @ (self.step * self._root)
+        return likeliest_inside(points, self.covariance)
 
+    def update(self, ranked: Floats) -> None:
+        dim, parents = len(self.mean), len(self._parents)
+        steps = (ranked - self.mean) / self.step
+        white = steps @ self.whitening
+        squares = (white * white).sum(axis=1) + 1e-30
+        if squares.max() > (limit := (self._usual_length + 4) ** 2):
+            # The way back into the box can be one that the distribution has almost ruled out.
+            steps *= np.sqrt(np.minimum(1, limit / squares))[:, None]
+            white, squares = steps @ self.whitening, np.minimum(squares, limit)
+        move = self._parents @ steps[:parents]
+        self.mean = self.mean + self.step * move
+        self._generation += 1
 
-def _model(state: Any) -> Model:
-    # modcma's arrays are live views, hence the copies.
-    adaptation = state.adaptation
-    memory = _Memory(adaptation.m.copy(), adaptation.pc.copy(), adaptation.ps.copy(), state.stats.t, state.lamb)
-    return Model(state.mutation.sigma, adaptation.C.copy(), memory)
+        rate = self._step_rate
+        pull = math.sqrt(rate * (2 - rate) * self._mass) * (self._parents @ white[:parents])
+        self._step_path = (1 - rate) * self._step_path + pull
+        length = math.sqrt(self._step_path @ self._step_path) / self._usual_length
+        self.step *= math.exp(min(1, rate / self._damping * (length - 1)))
+
+        self._path *= 1 - self._path_rate
+        if length < (1.4 + 2 / (dim + 1)) * math.sqrt(1 - (1 - rate) ** (2 * self._generation)):
+            self._path += math.sqrt(self._path_rate * (2 - self._path_rate) * self._mass) * move
+        weights = self._weights.copy()
+        weights[parents:] *= dim / squares[parents:]
+        learnt = (steps.T * weights) @ steps + self._path[:, None] * (self._one * self._path)
+        self.covariance = self._kept * self.covariance + learnt
+        if self._generation % self._generations_a_decomposition == 0:
+            self._decompose()
+
+    def _decompose(self) -> None:
+        variances, axes, failed = lapack.dsyevd(self.covariance)
+        self._is_definite = not failed and bool(variances[0] * MAX_CONDITION > variances[-1] > 0)
+        if self._is_definite:
+            deviations = np.sqrt(variances)
+            # Symmetric roots, so that the step's path keeps its meaning when the axes turn.
+            self._root, self.whitening = (axes * deviations) @ axes.T, (axes / deviations) @ axes.T
+            self._longest = float(deviations[-1])

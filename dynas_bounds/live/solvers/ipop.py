@@ -6,7 +6,7 @@ import numpy as np
 
 from dynas_bounds.live.engine.handover import Handover
 from dynas_bounds.live.engine.objective import Objective
-from dynas_bounds.live.solvers.cmaes import Cmaes, default_population
+from dynas_bounds.live.solvers.cmaes import Cmaes
 
 
 @dataclass(frozen=True)
@@ -17,5 +17,5 @@ class Ipop:
 
     def __call__(self, objective: Objective, start: Handover, rng: np.random.Generator) -> None:
         for doubling in range(self.doublings + 1):
-            Cmaes(population=default_population(objective.dim) * 2**doubling)(objective, start, rng)
+            Cmaes(crowd=2**doubling)(objective, start, rng)
             start = Handover.random(objective.dim, rng)
