@@ -1,4 +1,4 @@
-"""CMA-ES with the active update and mirrored samples, after Hansen's tutorial (2016). It may use a surrogate."""
+"""CMA-ES with the active update and mirrored, orthogonal samples, after Hansen's tutorial (2016)."""
 
 import math
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from dynas_bounds.data.runs import Floats
+from dynas_bounds.data.runs import Floats, Ints
 from dynas_bounds.live.engine.handover import Handover, Model
 from dynas_bounds.live.engine.objective import Objective
 from dynas_bounds.live.problems import BOUND, inside
-from dynas_bounds.live.solvers.repair import likeliest_inside
 from dynas_bounds.live.solvers.rounding import SHORTEST_STEP, rounding
+from dynas_bounds.live.solvers.sampling import generations, likeliest_inside, mirrored_mass
 from dynas_bounds.live.solvers.surrogate import Surrogate
 
 MAX_CONDITION = 1e15
@@ -69,14 +69,15 @@ class Cmaes:
         if surrogate:
             surrogate.add(start.points, start.values)
         history = _History(10 + 30 * dim // size)
+        normals = generations(size, dim, rng)
         while search.is_sound():
-            points = search.sample(rng, surrogate.minimum() if surrogate else None)
+            points = search.sample(next(normals), surrogate.minimum() if surrogate else None)
             if surrogate:
                 order, values = surrogate.rank(objective, points, search.mean, search.whitening / search.step)
             else:
                 values = objective.many(points)
                 order = values.argsort()
-            search.update(points[order])
+            search.update(points, order)
             if history.has_ended(sorted(values.tolist())):
                 return
             if history.is_no_better():
@@ -123,7 +124,7 @@ class _Distribution:
         ranks = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))
         good, bad = ranks[: size // 2], ranks[size // 2 :]
         mass, bad_mass = (float(part.sum() ** 2 / (part @ part)) for part in (good, bad))
-        self._mass, self._parents = mass, good / good.sum()
+        self._mass, self._parents = mass, np.pad(good / good.sum(), (0, len(bad)))
         self._path_rate = (4 + mass / dim) / (dim + 4 + 2 * mass / dim)
         self._step_rate = (mass + 2) / (dim + mass + 3)
         self._damping = 1 + self._step_rate + 2 * max(0, math.sqrt((mass - 1) / (dim + 1)) - 1)
@@ -131,7 +132,7 @@ class _Distribution:
         many = learning * 2 * (mass - 1.75 + 1 / mass) / ((dim + 2) ** 2 + mass)
         many = min(many, 1 - one, FASTEST_LEARNING / math.sqrt(dim))
         shrinking = min(1 + one / many, 1 + 2 * bad_mass / (mass + 2), (1 - one - many) / (dim * many))
-        self._weights = many * np.concatenate([self._parents, shrinking * bad / -bad.sum()])
+        self._weights = many * np.concatenate([good / good.sum(), shrinking * bad / -bad.sum()])
         self._kept = 1 - one - float(self._weights.sum())
         self._usual_length = math.sqrt(dim) * (1 - 1 / (4 * dim) + 1 / (21 * dim**2))
         self._generations_a_decomposition = max(1, int(0.3 / ((one + many) * dim)))
@@ -148,42 +149,39 @@ class _Distribution:
     def is_sound(self) -> bool:
         return self._is_definite and SHORTEST_STEP < self.step * self._longest < 200 * BOUND
 
-    def sample(self, rng: np.random.Generator, hint: Floats | None) -> Floats:
-        """A generation in mirrored pairs. Its first point goes towards the hint, as far as is plausible."""
-        normal = rng.standard_normal((len(self._weights), len(self.mean)))
-        pairs = len(normal) // 2
-        normal[-pairs:] = -normal[-2 * pairs : -pairs]
+    def sample(self, normal: Floats, hint: Floats | None) -> Floats:
+        """A generation from standard normal points. The first goes towards the hint, as far as is plausible."""
         if hint is not None:
-            towards = (hint - self.mean) @ self.whitening / self.step
-            normal[0] = towards * min(1, (self._usual_length + 2) / (math.sqrt(towards @ towards) or 1))
-        points = self.mean + normal @ (self.step * self._root)
-        return likeliest_inside(points, self.covariance)
+            towards = (hint - self.mean).dot(self.whitening) / self.step
+            normal[0] = towards * min(1, (self._usual_length + 2) / (math.sqrt(towards.dot(towards)) or 1))
+        return likeliest_inside(self.mean + normal.dot(self.step * self._root), self.covariance)
 
-    def update(self, ranked: Floats) -> None:
-        dim, parents = len(self.mean), len(self._parents)
-        steps = (ranked - self.mean) / self.step
-        white = steps @ self.whitening
-        squares = (white * white).sum(axis=1) + 1e-30
+    def update(self, points: Floats, order: Ints) -> None:
+        """Learn from a generation. `order` lists its points from best to worst."""
+        dim, ranks = len(self.mean), order.argsort()
+        parents, weights = self._parents[ranks], self._weights[ranks]
+        steps = (points - self.mean) / self.step
+        white = steps.dot(self.whitening)
+        squares = np.vecdot(white, white) + 1e-30
         if squares.max() > (limit := (self._usual_length + 4) ** 2):
             # The way back into the box can be one that the distribution has almost ruled out.
             steps *= np.sqrt(np.minimum(1, limit / squares))[:, None]
-            white, squares = steps @ self.whitening, np.minimum(squares, limit)
-        move = self._parents @ steps[:parents]
+            white, squares = steps.dot(self.whitening), np.minimum(squares, limit)
+        move, mass = parents.dot(steps), mirrored_mass(parents)
         self.mean = self.mean + self.step * move
         self._generation += 1
 
         rate = self._step_rate
-        pull = math.sqrt(rate * (2 - rate) * self._mass) * (self._parents @ white[:parents])
-        self._step_path = (1 - rate) * self._step_path + pull
-        length = math.sqrt(self._step_path @ self._step_path) / self._usual_length
+        self._step_path = (1 - rate) * self._step_path + math.sqrt(rate * (2 - rate) * mass) * parents.dot(white)
+        length = math.sqrt(self._step_path.dot(self._step_path)) / self._usual_length
         self.step *= math.exp(min(1, rate / self._damping * (length - 1)))
 
         self._path *= 1 - self._path_rate
         if length < (1.4 + 2 / (dim + 1)) * math.sqrt(1 - (1 - rate) ** (2 * self._generation)):
             self._path += math.sqrt(self._path_rate * (2 - self._path_rate) * self._mass) * move
-        weights = self._weights.copy()
-        weights[parents:] *= dim / squares[parents:]
-        learnt = (steps.T * weights) @ steps + self._path[:, None] * (self._one * self._path)
+        # Bad points count as if they had the usual length, which keeps the covariance definite.
+        weights = np.where(parents, weights, weights * dim / squares)
+        learnt = (steps.T * weights).dot(steps) + self._path[:, None] * (self._one * self._path)
         self.covariance = self._kept * self.covariance + learnt
         if self._generation % self._generations_a_decomposition == 0:
             self._decompose()
@@ -194,5 +192,5 @@ class _Distribution:
         if self._is_definite:
             deviations = np.sqrt(variances)
             # Symmetric roots, so that the step's path keeps its meaning when the axes turn.
-            self._root, self.whitening = (axes * deviations) @ axes.T, (axes / deviations) @ axes.T
+            self._root, self.whitening = (axes * deviations).dot(axes.T), (axes / deviations).dot(axes.T)
             self._longest = float(deviations[-1])
