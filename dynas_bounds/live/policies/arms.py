@@ -22,7 +22,7 @@ CLOSE_STEP = 0.7
 """Short enough for a large population to stay in the funnel of the best point, and long enough to leave its basin."""
 
 TRUSTING_ATTEMPTS = 4
-STRICT_TRUST = 0.97
+LEAST_DOUBT = 0.03
 """A large population leaves the ranking to the surrogate only within its last basin."""
 
 POLISHING_STEP = 1e-3
@@ -47,22 +47,23 @@ class Arms:
     def anywhere(self, rng: np.random.Generator) -> Floats:
         return rng.uniform(-BOUND, BOUND, self.objective.dim)
 
-    def _cmaes(self, crowd: float, *, surrogate: bool) -> Cmaes:
-        searches = self.searches
-        return Cmaes(crowd, surrogate, 1 / (1 + searches.doubt), searches.learning, searches.drift)
+    def _cmaes(self, crowd: float, doubt: float | None) -> Cmaes:
+        """With no `doubt`, it has no surrogate."""
+        plain = Cmaes(crowd, learning=self.searches.learning, drift=self.searches.drift)
+        return plain if doubt is None else replace(plain, surrogate=True, trust=1 / (1 + doubt))
 
     def growing(self, rng: np.random.Generator) -> Starts:
         """For a trend under many local minima: CMA-ES with twice the population each time.
 
         It starts in turn close to the best point and anywhere.
         """
-        yield self._cmaes(self.searches.first_crowd, surrogate=True), around(self.origin, self.searches.first_step)
+        searches = self.searches
+        yield self._cmaes(searches.first_crowd, searches.first_doubt), around(self.origin, searches.first_step)
         for attempt in count(1):
-            crowd = self.searches.crowd * 2 ** min(attempt, MOST_DOUBLINGS)
+            crowd = searches.crowd * 2 ** min(attempt, MOST_DOUBLINGS)
             far = around(self.anywhere(rng))
             start = around(self.objective.best_x, CLOSE_STEP) if self.warm and attempt % 2 else far
-            solver = self._cmaes(crowd, surrogate=True)
-            yield (solver if attempt < TRUSTING_ATTEMPTS else replace(solver, trust=STRICT_TRUST)), start
+            yield self._cmaes(crowd, searches.doubt if attempt < TRUSTING_ATTEMPTS else LEAST_DOUBT), start
 
     def small_steps(self, rng: np.random.Generator) -> Starts:
         """For a trend that shows only from close by: CMA-ES with a random, smaller step, at times from the best."""
@@ -70,7 +71,7 @@ class Arms:
             far = self.anywhere(rng)
             x = self.objective.best_x if rng.random() < 0.3 and self.warm else far
             crowd = min(4 + attempt / 2, 2**MOST_DOUBLINGS) ** rng.random()
-            yield self._cmaes(crowd, surrogate=False), around(x, COLD_STEP * 10 ** -rng.random())
+            yield self._cmaes(crowd, None), around(x, COLD_STEP * 10 ** -rng.random())
 
     def descents(self, rng: np.random.Generator) -> Starts:
         """For a few smooth basins with no trend."""
@@ -91,4 +92,4 @@ class Arms:
     def polishing(self, end: Handover) -> Starts:
         """A descent may have stopped at a kink or in noise. CMA-ES gets its points, but not its metric."""
         start = replace(end, step=max(float(end.axes()[1][-1]), POLISHING_STEP), shape=np.eye(len(end.x)))
-        yield self._cmaes(self.searches.polishing_crowd, surrogate=True), start
+        yield self._cmaes(self.searches.polishing_crowd, self.searches.first_doubt), start

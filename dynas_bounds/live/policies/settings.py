@@ -31,13 +31,15 @@ class Terms(NamedTuple):
 class Searches(NamedTuple):
     """How the arms set up their solvers. Steps are lengths in the cube, and crowds multiply the usual population.
 
-    `doubt` is the odds against the surrogate's `trust`. `hop` is the longest usual distance from the best point.
+    `doubt` is the odds against the surrogate's `trust`, and `first_doubt` is that of the polisher and of the first
+    growing CMA-ES. `hop` is the longest usual distance from the best point.
     The first descent and the polisher are favoured for `stamina`·D evaluations after the spread of their values last
     changed tenfold.
     """
 
     first_crowd: float
     first_step: float
+    first_doubt: float
     crowd: float
     polishing_crowd: float
     doubt: float

@@ -13,6 +13,7 @@ from dynas_bounds.live.solvers.rounding import rounding
 
 NARROWEST = 1e-10
 EXPLORE_EVERY = 10
+NARROW_EVERY = 7
 MARGIN = 1e-7
 LOPSIDED = 4
 GOLDEN = 0.38
@@ -68,10 +69,21 @@ class _Line:
             place = self._refined(heights, widths, noise / unit)
             if place is not None:
                 return place
+        if self.tries % NARROW_EVERY == 0 and (place := self._beside_the_best(noise)) is not None:
+            return place
         # Halve the interval in which the least curvature would hide a point that is better than the best.
         roots = np.sqrt(heights + MARGIN * np.median(heights))
         easiest = int(((roots[:-1] + roots[1:] + 1e-9) / widths).argmin())
         return float(self.places[easiest] + widths[easiest] / 2)
+
+    def _beside_the_best(self, noise: float) -> float | None:
+        """A place on its wider side. Where the two sides curve differently, the parabola can miss the minimum."""
+        best = int(self.heights.argmin())
+        ways = self.places - self.places[best]
+        side = max(max(best - 1, 0), min(best + 1, len(ways) - 1), key=lambda each: abs(ways[each]))
+        if abs(ways[side]) > NARROWEST and self.heights[side] > 1000 * noise:
+            return float(self.places[best] + ways[side] / 10)
+        return None
 
     def _refined(self, heights: Floats, widths: Floats, noise: float) -> float | None:
         """A place in the dip whose parabola promises most, if any promises to beat the best."""
