@@ -6,6 +6,7 @@ from dynas_bounds.data.inventory import describe_algorithms
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.wording import count, dim_list, function_list, series
 from dynas_bounds.reports.parts import Section, Table
+from dynas_bounds.reports.standings import SCORE
 from dynas_bounds.reports.style import pretty
 from dynas_bounds.tables.data import damaged, inadmissible
 from dynas_bounds.tables.frames import expected_functions, frame
@@ -104,4 +105,5 @@ def definitions(study: Study) -> dict[str, str]:
         "are five a decade, from 100 down to φ.",
         "AOCC": "Area over the convergence curve: the mean over a budget's evaluations of 1 − (log10 p + 8) / 10, "
         "where p is the best precision so far, kept between 1e-8 and 100.",
+        "Score": SCORE,
     }

@@ -18,7 +18,6 @@ from dynas_bounds.reports.contents import assemble, by_dimension
 from dynas_bounds.reports.lookup import lookup_data
 from dynas_bounds.reports.markup import render
 from dynas_bounds.reports.parts import Spec
-from dynas_bounds.reports.standings import SCORE
 from dynas_bounds.reports.style import THEME, label, plain
 from dynas_bounds.reports.summary import first_dim
 from dynas_bounds.tables.noise import MOST_SWITCHES
@@ -85,7 +84,7 @@ def write_report(
         sections=sections,
         first_dim=first_dim(study.dims),
         lookups={each.analysis.dim: lookup_data(each, paper_only=paper_only) for each in standings},
-        definitions=appendix.definitions(study) | {"Score": SCORE},
+        definitions=appendix.definitions(study),
         command=command or f"dynas_bounds.write_report({study.call}, {keywords})",
         version=version("dynas-bounds"),
         settings=_settings(study),

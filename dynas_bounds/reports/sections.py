@@ -1,7 +1,5 @@
 """The sections that show one dimension in detail."""
 
-from typing import Any
-
 import polars as pl
 
 from dynas_bounds import tables
@@ -13,9 +11,8 @@ from dynas_bounds.reports.anytime import anytime_section
 from dynas_bounds.reports.charts import algorithms, cell, contribution, noise
 from dynas_bounds.reports.parts import CellView, Chart, Explorer, Section, Table
 from dynas_bounds.reports.style import pretty, ratio
+from dynas_bounds.tables.frames import Row
 from dynas_bounds.tables.sentences import best_triple, functions_of, held_out_gaps
-
-Row = dict[str, Any]
 
 _NAMED_ALTERNATIVES = 12
 

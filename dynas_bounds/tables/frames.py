@@ -9,6 +9,8 @@ from dynas_bounds.data.cell import Cell
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.suite import Suite
 
+Row = dict[str, Any]
+
 VBS_STATIC, VBS_DYN = "VBS_static", "VBS_dyn"
 
 _INTEGER_COLUMNS = {

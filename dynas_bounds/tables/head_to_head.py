@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,8 @@ from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.names import resolve
 from dynas_bounds.data.runs import TARGETS, Runs
 from dynas_bounds.data.study import Study
-from dynas_bounds.tables.frames import frame, with_problems
+from dynas_bounds.tables.frames import Row, frame, with_problems
 from dynas_bounds.tables.trials import runs_in
-
-Row = dict[str, Any]
 
 _TARGETS_A_DECADE = 5
 

@@ -1,7 +1,6 @@
 """What the study's focus algorithm adds to the bounds of the others, and whether that is more than noise."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,10 +16,8 @@ from dynas_bounds.data.runs import TARGETS, Runs
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.wording import series
 from dynas_bounds.tables.data import why_inadmissible
-from dynas_bounds.tables.frames import frame, with_problems
+from dynas_bounds.tables.frames import Row, frame, with_problems
 from dynas_bounds.tables.trials import entrants, map_cells
-
-Row = dict[str, Any]
 
 NO_PARTNER = "no other algorithm can be its partner"
 

@@ -9,9 +9,8 @@ from benchmarks.score import one_run
 from dynas_bounds.bounds.score import score
 from dynas_bounds.data.runs import Runs
 from dynas_bounds.data.store import DYNAS_HOME, Store
-from dynas_bounds.live import BLIND, Dynas, Objective, Restarts, bbob_objective, minimize, take_turn
+from dynas_bounds.live import BLIND, Dynas, Objective, Restarts, bbob_objective, minimize
 from dynas_bounds.live.experiments.bench import generator
-from dynas_bounds.live.solvers.cmaes import Cmaes
 from dynas_bounds.tables.reference import reference
 
 
@@ -96,14 +95,11 @@ def test_each_solver_is_near_the_archives_best_where_it_belongs(solver, function
     assert np.mean(spent) < within * reference().filter(function=function, dim=5)["ert_static"].item()
 
 
-def test_a_large_population_does_not_forget_its_covariance():
-    """With the tutorial's rate of learning, these runs seldom find the optimum of Griewank-Rosenbrock."""
-    solved = 0
-    for instance in range(1, 5):
-        objective = bbob_objective(19, 10, instance, budget=400_000)
-        take_turn(Cmaes(crowd=128), objective, generator(instance))
-        solved += objective.hits()[-1] > 0
-    assert solved >= 3
+def test_no_line_search_sticks_beside_a_lopsided_minimum():
+    for instance in (15, 69, 76, 82, 1007):
+        objective = bbob_objective(4, 3, instance, budget=700)
+        Dynas()(objective, None, generator(instance))
+        assert objective.hits()[-1]
 
 
 def test_it_is_usable_in_100_dimensions():

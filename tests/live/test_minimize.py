@@ -314,3 +314,8 @@ def test_it_needs_none_of_the_live_extra():
         "from dynas_bounds.live import minimize; assert minimize(lambda x: x @ x, [(-1, 2)] * 3, budget=500).fun < 1e-9"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_program_that_ends_in_the_middle_of_a_search_prints_nothing():
+    code = "from dynas_bounds.live import Optimizer; optimizer = Optimizer([(-1, 1)] * 3, seed=1); optimizer.ask()"
+    assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stderr == b""

@@ -37,7 +37,7 @@ class Inverted:
         self._resume()
 
     def close(self) -> None:
-        if self._runner:
+        if self._runner and not sys.is_finalizing():
             self._objective.end()
             self._resume()
 

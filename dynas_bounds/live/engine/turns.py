@@ -2,6 +2,7 @@
 
 import contextvars
 import math
+import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -85,7 +86,8 @@ class Turn:
 
     def close(self) -> None:
         """End the solver, wherever it stands. Its hand-over remains."""
-        if self._runner:
+        # When Python exits, greenlet refuses to switch.
+        if self._runner and not sys.is_finalizing():
             self.share.ended = True
             self.share.resume(self._runner)
 

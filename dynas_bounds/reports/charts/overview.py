@@ -1,7 +1,6 @@
 """Heatmaps over function × dimension (Figs. 1, 2 and 4 of the bounds paper)."""
 
 from collections.abc import Callable
-from typing import Any
 
 import polars as pl
 
@@ -11,9 +10,8 @@ from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.charts.heatmap import GAIN, Scale, Tile, by_function, heatmap
 from dynas_bounds.reports.parts import Chart, Spec
 from dynas_bounds.reports.style import GAINS, cell_title, figure_text, link, plain, pretty
+from dynas_bounds.tables.frames import Row
 from dynas_bounds.tables.sentences import sbs_names
-
-Row = dict[str, Any]
 
 
 def _grid(
