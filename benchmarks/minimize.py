@@ -1,8 +1,8 @@
 """The AOCC of `minimize` and its rivals, on functions that played no part in its tuning.
 
-    python -m benchmarks.minimize BUDGET_PER_DIM PROBLEMS METHOD... [--dim D]
+    python -m benchmarks.minimize BUDGET_PER_DIM PROBLEMS METHOD... [--suite NAME]
 
-The problems are so many of ioh's ManyAffine mixtures from instance 1001, and as many runs on the 12 functions of
+The problems are so many of ioh's ManyAffine mixtures from instance 2001, and as many runs on the 12 functions of
 CEC 2022 in turn. In brackets is each rival's paired difference from `minimize`, ± two standard errors.
 """
 
@@ -18,7 +18,7 @@ from dynas_bounds.live import take_turn
 from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.workers import local_pool
 
-FIRST_INSTANCE = 1001
+FIRST_INSTANCE = 2001
 SETS = (("ManyAffine", 5), ("ManyAffine", 10), ("CEC 2022", 10))
 
 
@@ -29,11 +29,11 @@ def one_run(method, suite, dim, budget, number):
     return aocc(objective, budget)
 
 
-def main(factor, problems, rivals, only_dim):
+def main(factor, problems, rivals, only_suite):
     print(f"| {factor}·D, {problems} runs | minimize | {' | '.join(rivals)} |\n|---|{'--:|' * (len(rivals) + 1)}")
     with local_pool(None) as pool:
         for suite, dim in SETS:
-            if only_dim not in (None, dim):
+            if only_suite not in (None, suite):
                 continue
             tasks = [
                 [pool.submit(one_run, method, suite, dim, factor * dim, number) for number in range(problems)]
@@ -49,5 +49,5 @@ if __name__ == "__main__":
     parser.add_argument("factor", type=int)
     parser.add_argument("problems", type=int)
     parser.add_argument("rivals", nargs="+", choices=METHODS)
-    parser.add_argument("--dim", type=int, dest="only_dim")
+    parser.add_argument("--suite", choices=sorted({suite for suite, _ in SETS}), dest="only_suite")
     main(**vars(parser.parse_args()))

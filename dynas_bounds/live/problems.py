@@ -50,7 +50,9 @@ class Box:
             rows, free = np.zeros((len(rows), len(self.lower))), rows
             rows[:, self._free] = free
         # Rounding must neither take a point out of the box, nor keep one on a face of the cube off its bound.
-        points = np.minimum(np.maximum(self._centre + self._scale * rows, self.lower), self.upper)
+        points: Floats = np.minimum(np.maximum(self._centre + self._scale * rows, self.lower), self.upper)
+        if np.abs(rows).max(initial=0) < BOUND:
+            return points
         return np.where(rows >= BOUND, self.upper, np.where(rows <= -BOUND, self.lower, points))
 
     def to_cube(self, x: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """A quadratic model of the latest points, which ranks a generation from few evaluations (after Hansen, 2019)."""
 
 import math
-from collections import deque
 from functools import cache
 
 import numpy as np
@@ -32,19 +31,18 @@ class Surrogate:
         self._centre, self._whitening = np.zeros(dim), np.eye(dim)
         full = (dim + 1) * (dim + 2) // 2
         self._sizes = (dim + 1, 2 * dim + 1, *([full] if full <= MOST_TERMS else []))
-        kept = max(population, 2 * self._sizes[-1])
-        self._points: deque[Floats] = deque(maxlen=kept)
-        self._values: deque[float] = deque(maxlen=kept)
+        self._kept = max(population, 2 * self._sizes[-1])
+        self._points, self._values = np.empty((0, dim)), np.empty(0)
         self._form: Floats | None = None  # The model as a quadratic form in (1, z).
         self._share = 0.0  # Of a generation, to evaluate first: half of what the last one needed.
         # A fit is dear in many dimensions, so a model that keeps failing rests for some generations.
         self._failures = self._resting = 0
 
     def add(self, points: Floats, values: Floats) -> None:
-        for point, value in zip(points, values.tolist(), strict=True):
-            if value < math.inf:
-                self._points.append(point)
-                self._values.append(value)
+        if math.inf in values.tolist():
+            points, values = points[values < math.inf], values[values < math.inf]
+        self._points = np.concatenate([self._points, points])[-self._kept :]
+        self._values = np.concatenate([self._values, values])[-self._kept :]
 
     def rank(self, objective: Objective, points: Floats, centre: Floats, whitening: Floats) -> tuple[Ints, Floats]:
         """The points from best to worst, and the values of those that were evaluated to be sure of that."""
@@ -59,8 +57,9 @@ class Surrogate:
         batch = max(1, self._dim // 7, int(self._share * size))
         while True:
             chosen, waiting = waiting[:batch], waiting[batch:]
-            values[chosen] = objective.many(points[chosen])
-            self.add(points[chosen], values[chosen])
+            asked = points[chosen]
+            values[chosen] = told = objective.many(asked)
+            self.add(asked, told)
             if not len(waiting):
                 self._share, self._resting, self._form = 0.5, min(self._failures, self._dim // 4), None
                 self._failures += 1
@@ -68,7 +67,7 @@ class Surrogate:
             agreement = self._fit(centre, whitening, size - len(waiting))
             if self._form is not None:
                 predicted = self._predict(self._form, points)
-                if agreement >= self._trust and values[chosen].max() < math.inf:
+                if agreement >= self._trust and told.max() < math.inf:
                     self._share, self._failures = (size - len(waiting)) / size / 2, 0
                     predicted[values == math.inf] = math.inf
                     return predicted.argsort(), values[~np.isnan(values)]
@@ -79,30 +78,34 @@ class Surrogate:
         """The model's stationary point, if it is a minimum."""
         if self._form is None:
             return None
-        _, step, failed = lapack.dposv(self._form[1:, 1:], -self._form[0, 1:])
-        point: Floats = self._centre + np.linalg.solve(self._whitening.T, step)
+        _, step, has_no_minimum = lapack.dposv(self._form[1:, 1:], -self._form[0, 1:])
+        if has_no_minimum:
+            return None
+        *_, way, failed = lapack.dgesv(self._whitening.T, step)
+        point: Floats = self._centre + way
         return point if not failed and np.isfinite(point).all() else None
 
     def _homogeneous(self, points: Floats) -> Floats:
-        z = np.ones((len(points), self._dim + 1))
-        z[:, 1:] = (points - self._centre) @ self._whitening
+        z = np.empty((len(points), self._dim + 1))
+        z[:, 0] = 1
+        z[:, 1:] = (points - self._centre).dot(self._whitening)
         return z
 
     def _predict(self, form: Floats, points: Floats) -> Floats:
         z = self._homogeneous(points)
-        predicted: Floats = ((z @ form) * z).sum(axis=1)
+        predicted: Floats = np.vecdot(z.dot(form), z)
         return predicted
 
     def _fit(self, centre: Floats, whitening: Floats, fresh: int) -> float:
         """Fit by least squares, and give Kendall's τ between the model and the latest values."""
-        values, self._form = np.array(self._values), None
+        values, self._form = self._values, None
         count = max(int(0.75 * len(values)), min(len(values), int(1.1 * self._sizes[-1]) + 1))
         terms = max((size for size in self._sizes if 1.1 * size <= count), default=0)
         best = values.argsort()[:count]
         if not terms or not 0 < (spread := values[best[-1]] - values[best[0]]) < math.inf:
             return 0.0
         self._centre, self._whitening = centre, whitening
-        z = self._homogeneous(np.array(self._points))
+        z = self._homogeneous(self._points)
         first, second = _products(self._dim, terms)
         weights = 20 - 19 / count * np.arange(count)
         factors = np.ascontiguousarray(z[best].T) * np.sqrt(weights)
@@ -119,6 +122,6 @@ class Surrogate:
         self._form = form + form.T
         latest = min(max(15, int(1.2 * fresh)), 100)
         values, z = values[-latest:], z[-latest:]
-        predicted = ((z @ form) * z).sum(axis=1)
-        agreeing = np.sign(values[:, None] - values) * np.sign(predicted[:, None] - predicted)
-        return float(agreeing.sum()) / (len(values) * (len(values) - 1))
+        predicted = np.vecdot(z.dot(form), z)
+        agreeing = np.vdot(np.sign(values[:, None] - values), np.sign(predicted[:, None] - predicted))
+        return float(agreeing) / (len(values) * (len(values) - 1))
