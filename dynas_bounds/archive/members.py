@@ -1,6 +1,7 @@
 """The files of a data set, read in place from a folder, a tar or a zip. Nothing is extracted."""
 
 import bz2
+import copy
 import io
 import lzma
 import os
@@ -48,7 +49,8 @@ _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP_UTF8_FLAG = 0x800
-_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\./)|__MACOSX(?:/|$))")
+_ZIP_PASSWORD_FLAG = 1
+_HIDDEN = re.compile(r"/(?:\.(?!\./)|__MACOSX(?:/|$))")
 
 
 @dataclass(slots=True)
@@ -74,6 +76,10 @@ def without_archive_suffix(name: str) -> str:
     return name[: len(name) - len(suffix)]
 
 
+def _is_hidden(path: str) -> bool:
+    return bool(_HIDDEN.search("/" + path))
+
+
 def _raise(error: OSError) -> None:
     raise error
 
@@ -90,7 +96,7 @@ def _folder(path: Path) -> Iterator[_Member]:
     path = path.resolve()
     for root, folders, files in os.walk(path, onerror=_raise, followlinks=True):
         folder = Path(root)
-        folders[:] = [name for name in folders if not _HIDDEN.search(name) and not _leads_back(folder / name)]
+        folders[:] = [name for name in folders if not _is_hidden(name) and not _leads_back(folder / name)]
         relative = folder.relative_to(path).as_posix()
         yield _Member(relative)
         for name in files:
@@ -109,36 +115,40 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
+def _zip_content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    most = member.file_size + 1  # Without a size, a false header would be inflated whole.
+    if member.compress_type != zipfile.ZIP_DEFLATED or member.flag_bits & _ZIP_PASSWORD_FLAG:
+        with archive.open(member) as content:
+            return content.read(most)
+    # isal inflates three times as fast as zipfile, which gives the packed bytes if it takes them to be stored.
+    packed = copy.copy(member)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+    del packed.CRC
+    with archive.open(packed) as content:
+        data = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS).decompress(content.read(2 * most + 1024), most)
+    if len(data) != member.file_size or isal_zlib.crc32(data) != member.CRC:
+        raise zipfile.BadZipFile(f"Bad CRC-32 for file {member.filename!r}")
+    return data
+
+
 def _zip(file: BinaryIO) -> Iterator[_Member]:
     with zipfile.ZipFile(file) as archive:
         limits.UNPACKED.check(sum(member.file_size for member in archive.infolist()), "It")
-
-        def read(member: zipfile.ZipInfo) -> bytes:
-            with archive.open(member) as content:
-                return content.read(member.file_size + 1)  # Without a size, a false header would be inflated whole.
-
         for member in archive.infolist():
             if stat.S_ISLNK(member.external_attr >> 16):
                 limits.LINE.check(member.file_size, "A link in the archive")
-                yield _Member(_zip_name(member), link=read(member).decode(errors="replace"))
+                yield _Member(_zip_name(member), link=_zip_content(archive, member).decode(errors="replace"))
             else:
-                yield _Member(_zip_name(member), member.file_size, partial(read, member))
+                yield _Member(_zip_name(member), member.file_size, partial(_zip_content, archive, member))
 
 
 def _tar(file: BinaryIO, start: bytes) -> Iterator[_Member]:
     unpack = next((unpack for magic, unpack in _DECOMPRESSORS.items() if start.startswith(magic)), None)
     content: Any = unpack(file) if unpack else file
-    stream: Any = tars.Stream(content)
-    with content, tarfile.open(None, "r:", stream, tarinfo=tars.Header) as archive:
-        for member in archive:
-            if member.isreg() and not member.issparse():
-                # The stream stands at the member's data, so this spares a buffered file object for each.
-                yield _Member(member.name, member.size, partial(stream.read_content, member.size))
-            else:
-                yield _Member(member.name, member.size, link=member.linkname if member.issym() else "")
-        # tarfile takes a bad header for the end, and gzip checks its checksum only at the very end.
-        if stream.read_content(64 * limits.MIB).strip(b"\0"):
-            raise tarfile.ReadError("a file's header is broken")
+    with content:
+        stream = tars.Stream(content)
+        for name, size, kind, link in stream.headers():
+            yield _Member(name, size, partial(stream.take, size) if kind == tarfile.REGTYPE else None, link)
 
 
 def _archive(file: BinaryIO) -> Iterator[_Member]:
@@ -178,7 +188,7 @@ class _Search:
             if not (member.link or is_wanted or lower.endswith(_FOREIGN_ARCHIVES)):
                 continue
             name = normal_path(prefix + member.name)
-            if _HIDDEN.search(name):
+            if _is_hidden(name):
                 continue
             if member.link:
                 self.links[name] = member.link

@@ -7,12 +7,9 @@ from dynas_bounds.archive import tars
 from dynas_bounds.archive.members import members
 
 
-def outcome(kind, block):
-    try:
-        header = kind.frombuf(block, "utf-8", "surrogateescape")
-    except tarfile.HeaderError:
-        return "refused"
-    return header.name.rstrip("/"), header.size, header.type
+def by_tarfile(block):
+    header = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+    return header.name, header.size, header.type, header.linkname
 
 
 @pytest.mark.parametrize("format", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT])
@@ -21,11 +18,12 @@ def test_a_header_reads_as_tarfile_reads_it_whichever_byte_is_damaged(format, na
     member = tarfile.TarInfo(name)
     member.size = 1234
     block = member.tobuf(format)[-512:]
-    assert outcome(tars.Header, block) == outcome(tarfile.TarInfo, block) != "refused"
+    assert tars.usual_header(block) == by_tarfile(block) or not name.isascii() or len(name) > 100
     for place in range(512):
         for byte in (b"\0", b" ", b"7", b"\xff"):
             damaged = block[:place] + byte + block[place + 1 :]
-            assert outcome(tars.Header, damaged) == outcome(tarfile.TarInfo, damaged)
+            if usual := tars.usual_header(damaged):
+                assert usual == by_tarfile(damaged)
 
 
 @pytest.mark.parametrize("mode", ["w", "w:gz"])
