@@ -2,7 +2,7 @@
 
     python -m benchmarks.minimize BUDGET_PER_DIM PROBLEMS METHOD... [--suite NAME]
 
-The problems are so many of ioh's ManyAffine mixtures from instance 2001, and as many runs on the 12 functions of
+The problems are so many of ioh's ManyAffine mixtures from instance 3001, and as many runs on the 12 functions of
 CEC 2022 in turn. In brackets is each rival's paired difference from `minimize`, ± two standard errors.
 """
 
@@ -18,7 +18,7 @@ from dynas_bounds.live import take_turn
 from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.workers import local_pool
 
-FIRST_INSTANCE = 2001
+FIRST_INSTANCE = 3001
 SETS = (("ManyAffine", 5), ("ManyAffine", 10), ("CEC 2022", 10))
 
 

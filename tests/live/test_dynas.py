@@ -119,10 +119,10 @@ def test_it_is_recorded_and_exported_like_any_solver(run, tmp_path):
 def test_the_shipped_runs_are_of_these_rules_on_fresh_instances_and_meet_the_bars():
     shipped = Store(DYNAS_HOME).get("dynas", "live")
     assert shipped.settings["rules"] == Dynas().rules
-    assert set(shipped.data.instance) == set(range(2001, 2016))
+    assert set(shipped.data.instance) == set(range(3001, 3016))
     for dim, bar in {2: 1.5, 3: 1.4, 5: 1.6, 10: 2.0, 20: 2.5}.items():
         ert, static = shipped.curves().in_dim(dim).ert[:, -1], reference().filter(dim=dim)["ert_static"].to_numpy()
         assert score(ert, static) <= bar
     # Only the first targets of short runs, before another processor's rounding could tell.
-    again = Runs.concat([one_run(8, 2, instance) for instance in range(2001, 2006)])
+    again = Runs.concat([one_run(8, 2, instance) for instance in range(3001, 3006)])
     assert np.array_equal(again.hits[:, :11], shipped.data.in_dim(2).on_function(8).hits[:5, :11])

@@ -34,13 +34,14 @@ FADING = 10_000
 
 @dataclass(eq=False)
 class _Arm:
-    """`clock` is what it has used, over its share."""
+    """`clock` is what it has used, over its share. `led_at` is the run's length when it last held the best value."""
 
     name: str
     terms: Terms
     starts: Starts
     rng: np.random.Generator
     clock: float = 0
+    led_at: int = 0
     attempt: Attempt | None = None
 
 
@@ -112,9 +113,9 @@ class Dynas(Policy):
                 if leads and attempt.crawled < arms.searches.stamina * objective.dim:
                     share *= arm.terms.holding
             elif leads:
-                share, credited = share * arm.terms.holding, arm
+                share, credited, arm.led_at = share * arm.terms.holding, arm, objective.evaluations
             elif arm is credited:
-                share *= arm.terms.credit
+                share *= max(1, arm.terms.credit * (arm.led_at / objective.evaluations) ** 2)
             if arm.name == RANDOM:
                 share /= 1 + objective.evaluations / (FADING * objective.dim)
             if arm.name in self.tilts:

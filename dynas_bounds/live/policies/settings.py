@@ -13,8 +13,9 @@ class Terms(NamedTuple):
     """An arm's `share` of the budget in 5-D, which changes by the factor `growth` with each doubling of D up to 20.
 
     The share is `holding` times as large while the arm's attempt holds the best value, and `credit` times from then
-    until another arm beats it. The arm joins once an arm of share 1 has used `delay`·D evaluations. An attempt is
-    dropped once the spread of its values is under `patience` times its distance from the best value.
+    until another arm beats it. That credit falls to a quarter with each doubling of the run's length. The arm joins
+    once an arm of share 1 has used `delay`·D evaluations. An attempt is dropped once the spread of its values is under
+    `patience` times its distance from the best value.
     """
 
     share: float = 1
