@@ -17,7 +17,6 @@ from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, best_levels, fi
 BATCH_BYTES = 8 * limits.MIB
 NO_TIMED_ROW = (0, b"")
 
-_PLAIN_DIGITS, _ZERO, _SPACE = 13, ord("0"), ord(" ")
 _COMMENT_OR_BLANK = re.compile(rb"[\s\0]*(%|$)")
 _STARTS_WITH_ROW = re.compile(rb"(\xef\xbb\xbf)?\s*\d")
 
@@ -50,23 +49,18 @@ def run_spans(data: bytes, heading: bytes) -> Spans:
 
 def last_rows(data: bytes, spans: Spans) -> list[tuple[int, bytes]]:
     """The count and the further text of each run's last whole row in a `.tdat` file; 0 for a run without one."""
-    rows, rfind = [], data.rfind
+    rows = []
     for start, end in zip(*spans, strict=True):
-        row = rfind(b"\n", start, end - 1) + 1 or start
-        count, _, rest = data[row : row + 64 if row + 64 < end else end].partition(b" ")
-        is_plain = rest and count.isdigit() and len(count) < _PLAIN_DIGITS and count[0] != _ZERO and rest[0] > _SPACE
-        rows.append((int(count), rest) if is_plain else _last_whole_row(data, start, end))
+        last = NO_TIMED_ROW
+        for _ in range(8):  # Steps back over a cut-off row and blank lines.
+            row = data.rfind(b"\n", start, end - 1) + 1 or start
+            fields = data[row : min(end, row + 64)].split(None, 1)
+            if len(fields) == 2 and (count := as_count(fields[0])):
+                last = (count, fields[1])
+                break
+            end = row
+        rows.append(last)
     return rows
-
-
-def _last_whole_row(data: bytes, start: int, end: int) -> tuple[int, bytes]:
-    for _ in range(8):  # Steps back over a cut-off row and blank lines.
-        row = data.rfind(b"\n", start, end - 1) + 1 or start
-        fields = data[row : min(end, row + 64)].split(None, 1)
-        if len(fields) == 2 and (count := as_count(fields[0])):
-            return count, fields[1]
-        end = row
-    return NO_TIMED_ROW
 
 
 def best_in_row(text: bytes) -> float | None:
