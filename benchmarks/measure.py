@@ -4,10 +4,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 COMMAND = [str(Path(sys.executable).with_name("dynas-bounds"))]
@@ -27,8 +31,15 @@ class Cost(NamedTuple):
         return [f"{self.seconds:.2f} s", f"{self.cpu:.2f} s", f"{self.megabytes:,.0f} MB"]
 
 
+def _watch_children(process: psutil.Process, peaks: dict[int, int], ended: threading.Event) -> None:
+    while not ended.wait(0.1):
+        with suppress(psutil.Error):
+            for child in process.children(recursive=True):
+                peaks[child.pid] = max(peaks.get(child.pid, 0), child.memory_info().rss)
+
+
 def measure(command: Sequence[object], *, cwd: Path | None = None, **environment: object) -> Cost:
-    """Wall time, CPU time and peak memory of a command that must succeed."""
+    """Wall time, CPU time and peak memory of a command that must succeed. Its children's peaks are added to its own."""
     variables = os.environ | {name: str(value) for name, value in environment.items()}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Installed packages have their bytecode.
     with tempfile.TemporaryFile() as errors:
@@ -36,13 +47,16 @@ def measure(command: Sequence[object], *, cwd: Path | None = None, **environment
         process = subprocess.Popen(
             list(map(str, command)), cwd=cwd, env=variables, stdout=subprocess.DEVNULL, stderr=errors
         )
+        peaks, ended = {}, threading.Event()
+        threading.Thread(target=_watch_children, args=(psutil.Process(process.pid), peaks, ended)).start()
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
+        ended.set()
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             errors.seek(0)
             raise RuntimeError(errors.read().decode()[-3000:])
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024 + sum(peaks.values()) / 2**20)
 
 
 def median(costs: Sequence[Cost]) -> Cost:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
@@ -15,6 +16,7 @@ from dynas_bounds.archive import catalogue, limits
 from dynas_bounds.archive.catalogue import Item
 from dynas_bounds.archive.download import POLL_SECONDS, Client, verify
 from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_entry
+from dynas_bounds.archive.readers import Readers, readers_for
 from dynas_bounds.data.entries import Algorithm, Entry
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.files import StrPath
@@ -160,7 +162,8 @@ class _Fetcher:
     store: Store
     client: Client
     on_progress: Callable[[float, float], None]
-    readers: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(THREADS))
+    readers: Readers
+    reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(THREADS))
     shares: dict[Item, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -208,14 +211,27 @@ class _Fetcher:
         part = self.store.home / "downloads" / f"{item.sha256}-{self.store.path_of(item.name).stem[-12:]}.part"
         try:
             path = self.obtain(item, part)
-            with self.readers:
+            with self.reading:
                 self.client.check_stop()
-                algorithm = read_entry(path, item.name, self.store.suite_name)
+                algorithm = self.readers.run(partial(read_entry, path, item.name, self.store.suite_name))
             outcome = self.keep(item, algorithm)
             part.unlink(missing_ok=True)
         finally:
             self.advance(item, float("inf"))
         return [Ingested.of(algorithm, outcome, self.store.suite_name)]
+
+    def take_all(self, tally: Tally) -> None:
+        due = [item for item, status in self.plan.items.items() if status not in ("stored", "absent")]
+        pool = ThreadPoolExecutor(DOWNLOADS)
+        try:
+            work = {pool.submit(self.take, item): item for item in due}
+            while work:
+                # On Windows, a wait without a time-out is deaf to Ctrl-C.
+                for done in wait(work, POLL_SECONDS, FIRST_COMPLETED).done:
+                    tally.record(work.pop(done).path, done.result)
+        finally:
+            self.client.stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def fetch(
@@ -242,16 +258,6 @@ def fetch(
         plan = _plan(patterns, url, until_year, store, client)
         if on_plan:
             on_plan(plan)
-        fetcher = _Fetcher(plan, store, client, on_progress or (lambda done, total: None))
-        due = [item for item, status in plan.items.items() if status not in ("stored", "absent")]
-        pool = ThreadPoolExecutor(DOWNLOADS)
-        try:
-            work = {pool.submit(fetcher.take, item): item for item in due}
-            while work:
-                # On Windows, a wait without a time-out is deaf to Ctrl-C.
-                for done in wait(work, POLL_SECONDS, FIRST_COMPLETED).done:
-                    tally.record(work.pop(done).path, done.result)
-        finally:
-            client.stop.set()
-            pool.shutdown(cancel_futures=True)
+        with readers_for(len(plan.downloads)) as readers:
+            _Fetcher(plan, store, client, on_progress or (lambda done, total: None), readers).take_all(tally)
     return tally.close()

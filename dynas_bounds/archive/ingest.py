@@ -22,6 +22,7 @@ from dynas_bounds.archive.found import Found, Request
 from dynas_bounds.archive.grouping import Experiments, parts
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, without_archive_suffix
 from dynas_bounds.archive.optima import read_optima, with_optima
+from dynas_bounds.archive.readers import Readers, readers_for
 from dynas_bounds.archive.storing import keep
 from dynas_bounds.archive.table_file import TABLE_SUFFIXES, Table, as_polars, form_of
 from dynas_bounds.archive.table_forms import ERTS
@@ -218,14 +219,14 @@ def check(
 
 
 def _read_ahead(
-    sources: Sequence[Source], reader: Callable[[Source], list[Found]]
+    sources: Sequence[Source], reader: Callable[[Source], list[Found]], readers: Readers
 ) -> Iterator[tuple[Source, Future[list[Found]]]]:
     """In order, and only a few ahead, so that memory does not grow with the number of paths."""
     pool = ThreadPoolExecutor(THREADS)
     ahead: deque[tuple[Source, Future[list[Found]]]] = deque()
     try:
         for source in sources:
-            ahead.append((source, pool.submit(reader, source)))
+            ahead.append((source, pool.submit(readers.run, partial(reader, source))))
             if len(ahead) > 4 * THREADS:
                 yield ahead.popleft()
         yield from ahead
@@ -278,6 +279,8 @@ def add(
         seen.update(claims)
         return [Ingested.of(each, outcome, each.suite) for each, outcome in kept]
 
-    for source, reading in _read_ahead(sources, partial(read, name=name, experiments=experiments, request=request)):
-        tally.record(_origin(source), partial(store, reading))
+    reader = partial(read, name=name, experiments=experiments, request=request)
+    with readers_for(sum(not isinstance(source, pl.DataFrame) for source in sources)) as readers:
+        for source, reading in _read_ahead(sources, reader, readers):
+            tally.record(_origin(source), partial(store, reading))
     return tally.close()

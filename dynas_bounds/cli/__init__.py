@@ -12,6 +12,7 @@ from dynas_bounds.cli import analysis, data, live, report
 from dynas_bounds.cli.options import Home
 from dynas_bounds.cli.output import note, use_utf8
 from dynas_bounds.data.errors import DynasError, UsageError, describe, missing_extra
+from dynas_bounds.data.threads import tune_memory
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -54,11 +55,8 @@ def _options(
 def main() -> None:
     # Our matrices are small, and the work is parallel above them: more threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A command makes many objects and few cycles, so searching for those as often as usual is wasted.
-    gc.set_threshold(500_000)
+    tune_memory()
     atexit.register(gc.freeze)
-    # Once glibc has seen so large a block freed, it reuses smaller ones instead of asking the system for each anew.
-    bytes(30 * 2**20)
     use_utf8()
     try:
         # Given no arguments, Typer on Windows would expand a pattern such as CMA* against the current folder.

@@ -133,21 +133,24 @@ def add(
     home: Home = None,
 ) -> None:
     """Store your own results: COCO or IOHprofiler output, or a table of evaluations or of ERTs."""
-    from dynas_bounds.archive import ingest
+    from dynas_bounds.archive.readers import readers_for
 
     experiments = _experiments(merge, split)
     paths = [match for path in paths for match in _expand(path)]
-    ingest.add(
-        paths,
-        home=home,
-        name=name,
-        suite=suite,
-        optima=optima,
-        maximize=maximize,
-        experiments=experiments,
-        replace=replace,
-        on_result=_print_result,
-    )
+    with readers_for(len(paths)):  # They start while this process imports.
+        from dynas_bounds.archive import ingest
+
+        ingest.add(
+            paths,
+            home=home,
+            name=name,
+            suite=suite,
+            optima=optima,
+            maximize=maximize,
+            experiments=experiments,
+            replace=replace,
+            on_result=_print_result,
+        )
 
 
 def check(
