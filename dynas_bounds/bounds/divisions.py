@@ -78,9 +78,9 @@ class Divisions:
         self._sizes = np.array([len(each) for each in runs])
         self._starts = self._sizes.cumsum() - self._sizes
         rows = Runs.concat(runs)
-        order = np.lexsort((rows.instance, np.arange(len(runs)).repeat(self._sizes)))
+        self._order = order = np.lexsort((rows.instance, np.arange(len(runs)).repeat(self._sizes)))
         ids, self._instance = np.unique(rows.instance[order], return_inverse=True)
-        self._hits, self._length = rows.hits[order, : rules.targets], rows.length[order]
+        self._hits, self._length = rows.hits[:, : rules.targets], rows.length[order]
         self._stacks = self._stack()
         self.instances = len(ids)
         self.choosing = _draw([np.unique(stack.instance) for stack in self._stacks], self.instances, count, seed)
@@ -92,8 +92,10 @@ class Divisions:
         stacks = []
         for places in by_design.values():
             rows = np.arange(self._sizes[places[0]])[:, None] + self._starts[places]
-            hits = self._hits[rows.ravel()].T.copy().reshape(-1, *rows.shape)
-            spent = evaluations_spent(hits[..., None], self._length[rows])[..., 0].astype(float)
+            hits = np.empty((self.rules.targets, *rows.shape), self._hits.dtype)
+            for run, own in enumerate(self._order[rows]):  # A run at a time, the turning stays in the cache.
+                hits[:, run] = self._hits[own].T
+            spent = evaluations_spent(hits[..., None], self._length[rows].astype(float))[..., 0]
             hit = (hits > 0).astype(np.float32)  # Exact for counts of up to 16 million.
             stacks.append(_Stack(np.array(places), self._instance[rows[:, 0]], spent, hit))
         return stacks
@@ -132,6 +134,6 @@ class Divisions:
         row = self._starts[algorithms][pick] + np.arange(len(pick)) - (sizes.cumsum() - sizes)[pick]
         scores = ~self.choosing[divisions[pick], self._instance[row]]
         pick, row = pick[scores], row[scores]
-        hits = self._hits[row, targets[pick]]
+        hits = self._hits[self._order[row], targets[pick]]
         spent = evaluations_spent(hits[:, None], self._length[row])[:, 0]
         return ScoringRuns(pick, self._instance[row], spent, hits > 0)

@@ -23,15 +23,9 @@ class Portfolio(NamedTuple):
 
 def _values_with(game: Game, members: list[int]) -> Floats:
     """The dynamic value of the members with each other player added; −1 for the members themselves."""
+    cost = game.static
     if members:
-        best_head, best_tail = game.head[:, members].min(1), game.tail[:, members].min(1)
-        cost = (best_head + best_tail).min(1, keepdims=True).repeat(len(game.players), 1)
-        for function, (head, tail) in enumerate(zip(game.head, game.tail, strict=True)):
-            helps = np.flatnonzero(game.floor[function] < cost[function])
-            head, tail = np.minimum(head[helps], best_head[function]), np.minimum(tail[helps], best_tail[function])
-            cost[function, helps] = (head + tail).min(1)
-    else:
-        cost = game.static
+        cost = np.minimum(np.min([game.cost_beside(member) for member in members], 0), game.cost(members)[:, None])
     values = (game.best[:, None] / cost).mean(0)
     values[members] = -1
     return np.asarray(values)
@@ -59,22 +53,28 @@ def _best_partner(game: Game, first: int, partners: Ints, ceilings: Floats, reco
     return int(partners[winner]), float(totals[winner])
 
 
-def _best_pair(game: Game) -> list[int]:
-    """Exact. The most promising players come first, so that the record soon rules out most pairs."""
-    # On each function, a player's value alone, and as starter or finisher with the best of all partners.
-    best = game.best[:, None]
-    alone = best / game.static
-    starting = best / (game.head + game.tail.min(1, keepdims=True)).min(-1)
-    finishing = best / (game.head.min(1, keepdims=True) + game.tail)[..., :-1].min(-1, initial=np.inf)
-    order = np.argsort(-np.maximum(starting, finishing).sum(0), kind="stable")
-    alone, starting, finishing = (values.take(order, 1) for values in (alone, starting, finishing))
-    pair, record = [0, 1], -1.0
+def _ceilings(game: Game) -> Floats:
+    """A pair's value is at most the higher of its two members' ceilings, which come as function × player.
+
+    A late switch leaves much to the starter, and an early one to the finisher. The best of all takes the other role.
+    """
+    costs = []
+    for head, tail, best in zip(game.head, game.tail, game.best, strict=True):
+        best_head = head.min(0)
+        costs.append(np.where(best_head >= best / 2, head + tail.min(0), best_head + tail).min(1))
+    return np.asarray(game.best[:, None] / np.array(costs))
+
+
+def best_pair(game: Game, pair: list[int]) -> list[int]:
+    """Exact. A good `pair` to start from rules out most others early."""
+    ceilings, record = _ceilings(game), game.dynamic_value(pair) * len(game.best)
+    order = np.argsort(-ceilings.sum(0), kind="stable")
+    ceilings = ceilings.take(order, 1)
     for rank, first in enumerate(order[:-1].tolist()):
-        own, later = np.s_[:, [rank]], np.s_[:, rank + 1 :]
-        ceilings = np.maximum(alone[own], alone[later])
-        np.maximum(ceilings, np.minimum(starting[own], finishing[later]), out=ceilings)
-        np.maximum(ceilings, np.minimum(starting[later], finishing[own]), out=ceilings)
-        if found := _best_partner(game, first, order[rank + 1 :], ceilings, record):
+        if 2 * ceilings[:, rank].sum() <= record:
+            break
+        together = np.maximum(ceilings[:, [rank]], ceilings[:, rank + 1 :])
+        if found := _best_partner(game, first, order[rank + 1 :], together, record):
             partner, record = found
             pair = [first, partner]
     return pair
@@ -136,7 +136,7 @@ def best_portfolios(game: Game, size: int, *, exact_players: int = EXACT_PLAYERS
         if k == 1:
             best = Portfolio(beam[0], True)
         elif k == 2:
-            best = Portfolio(_best_pair(game), True)
+            best = Portfolio(best_pair(game, beam[0]), True)
         elif players <= exact_players and math.comb(players, k) * math.comb(k, 2) <= EXACT_PAIR_LOOKUPS:
             best = Portfolio(_best_subset(game, k), True)
         else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dynas_bounds.bounds.switching import at_most, best_switch, between, first_best, remaining
+from dynas_bounds.bounds.switching import at_most, best_switch_at, between, first_best
 from dynas_bounds.data.runs import Floats, Ints, infinite_unless
 
 
@@ -42,23 +42,26 @@ class _Layer(NamedTuple):
     algorithm: Ints
 
 
-def _layers(ert: Floats, count: int) -> list[_Layer]:
-    """Layer n holds the best ways to each target in n + 1 legs. Each costs algorithms × targets."""
+def _sweep(ert: Floats, count: int) -> tuple[list[_Layer], Floats]:
+    """The layers, and the lowest cost from each target to φ in one leg. Each costs algorithms × targets.
+
+    Layer n holds the best ways to each target in n + 1 legs.
+    """
     by_target = np.moveaxis(ert, -1, 0)
     problem = np.arange(len(ert))
-    cost = np.empty((count, len(by_target), len(ert)))
+    cost, best_tail = np.empty((count, len(by_target), len(ert))), np.empty(by_target.shape[:2])
     algorithm = np.empty(cost.shape, np.int64)
     # For each algorithm, the lowest (cost so far − its own ERT) over the targets where it could take over.
-    entry = np.full((count, *ert.shape[:2]), np.inf)
-    entry[0] = 0
+    entry = np.full((count - 1, *ert.shape[:2]), np.inf)
     for target, own in enumerate(by_target):
-        arrival = entry + own
-        algorithm[:, target] = best = arrival.argmin(-1)
-        cost[:, target] = arrival[np.arange(count)[:, None], problem, best]
+        for layer, arrival in enumerate([own, *(entry + own)]):
+            algorithm[layer, target] = best = arrival.argmin(-1)
+            cost[layer, target] = arrival[problem, best]
         # No algorithm can take over at a target that it has no ERT for.
-        take_over = cost[:-1, target, :, None] + infinite_unless(own < np.inf, -own)
-        np.minimum(entry[1:], take_over, out=entry[1:])
-    return [_Layer(cost[n].T, algorithm[n].T) for n in range(count)]
+        saved = infinite_unless(own < np.inf, -own)
+        np.minimum(entry, cost[:-1, target, :, None] + saved, out=entry)
+        best_tail[target] = np.add(saved, by_target[-1], out=saved).min(-1)
+    return [_Layer(cost[n].T, algorithm[n].T) for n in range(count)], best_tail.T
 
 
 def _trace_back(ert: Floats, layers: list[_Layer], end: Ints) -> tuple[list[Ints], list[Ints]]:
@@ -88,14 +91,16 @@ def best_schedules(ert: Floats, most: int, *, switch_cost: float = 0) -> list[Sc
     found = [Schedules(first_best(ert[..., -1])[:, None], final[:, None])]
     if most == 0:
         return found
-    tail, layers = remaining(ert), _layers(ert, most) if most > 1 else []
-    best_tail = tail.min(-2)
+    problem, (layers, best_tail) = np.arange(len(ert)), _sweep(ert, most)
     for k in range(1, most + 1):
+        split = first_best(layers[k - 1].cost + best_tail)
+        at_split = ert[problem, :, split]
+        tails = between(at_split, ert[..., -1])
         if k == 1:
-            first, last, split, _ = best_switch(ert, tail, best_tail)
+            first, last, *_ = best_switch_at(split, at_split, tails)
             algorithms, ends = [first], [split]
         else:
-            _, last, split, _ = best_switch(layers[k - 1].cost[:, None], tail, best_tail)
+            last = best_switch_at(split, layers[k - 1].cost[problem, split, None], tails).a2
             algorithms, ends = _trace_back(ert, layers[:k], split)
         more = Schedules(np.stack([*algorithms, last], 1), np.stack([*ends, final], 1))
         fewer = Schedules(*(np.column_stack([legs, legs[:, -1]]) for legs in found[-1]))

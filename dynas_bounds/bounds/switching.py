@@ -62,6 +62,11 @@ def best_switch(head: Floats, tail: Floats, best_tail: Floats) -> Triples:
     split = first_best(head.min(-2) + best_tail)
     at_split = split[..., None, None]
     heads, tails = (np.take_along_axis(term, at_split, -1)[..., 0] for term in (head, tail))
+    return best_switch_at(split, heads, tails)
+
+
+def best_switch_at(split: Ints, heads: Floats, tails: Floats) -> Triples:
+    """`best_switch` where the target is known. `heads` and `tails` are the terms there, as (…, algorithm)."""
     a1 = first_best(heads + tails.min(-1, keepdims=True))
     chosen_head = np.take_along_axis(heads, a1[..., None], -1)
     a2 = first_best(chosen_head + tails)

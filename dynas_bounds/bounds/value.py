@@ -1,7 +1,7 @@
 """The value of a portfolio: the mean over functions of (the whole set's best cost / the subset's best cost)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -23,6 +23,7 @@ class Game:
     targets: Ints
     head: Floats
     tail: Floats
+    _beside: dict[int, Floats] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> Self:
@@ -61,6 +62,14 @@ class Game:
     def cost(self, members: Sequence[int] | Ints) -> Floats:
         """The lowest T within a subset, on each function."""
         return np.asarray((self.head[:, members].min(1) + self.tail[:, members].min(1)).min(-1))
+
+    def cost_beside(self, member: int) -> Floats:
+        """The `cost` of the subset of each player and `member`, as function × player."""
+        if member not in self._beside:
+            terms = zip(self.head, self.tail, strict=True)
+            costs = [(np.minimum(head, head[member]) + np.minimum(tail, tail[member])).min(1) for head, tail in terms]
+            self._beside[member] = np.array(costs)
+        return self._beside[member]
 
     def dynamic_value(self, members: Sequence[int]) -> float:
         return float((self.best / self.cost(members)).mean())

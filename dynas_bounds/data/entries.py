@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -126,12 +126,13 @@ class Entry:
 
 
 def runs_of(entries: Sequence[Entry], dim: int | None) -> list[Runs]:
-    scans = [entry._scan(_RUN_COLUMNS, dim) for entry in entries]
-    found = []
-    for (function, dims, _), lists in zip(scans, pl.collect_all(scan for *_, scan in scans), strict=True):
-        instance, length, hits = (column.explode().to_numpy() for column in lists)
-        found.append(Runs(function, dims, instance, length, hits.reshape(-1, len(TARGETS))))
-    return found
+    if not entries:
+        return []
+    functions, dims, scans = zip(*(entry._scan(_RUN_COLUMNS, dim) for entry in entries), strict=True)
+    table = pl.concat(pl.collect_all(scans))
+    instance, length, hits = (column.explode().to_numpy() for column in table)
+    rows = Runs(np.concatenate(functions), np.concatenate(dims), instance, length, hits.reshape(-1, len(TARGETS)))
+    return [rows[start:stop] for start, stop in pairwise(accumulate(map(len, dims), initial=0))]
 
 
 def curves_of(files: Sequence[bytes]) -> list[Curves]:

@@ -91,6 +91,8 @@ class Study:
     @cached_property
     def stored_dims(self) -> list[int]:
         rows = [algorithm.coverage() for algorithm in self.algorithms]
+        # Most algorithms cover the same cells.
+        rows = list({(each.function.tobytes(), each.dim.tobytes()): each for each in rows}.values())
         dim, function = np.concatenate([r.dim for r in rows]), np.concatenate([r.function for r in rows])
         return [int(each) for each in np.unique(dim[np.isin(function, self.functions)])]
 

@@ -6,8 +6,9 @@ from hypothesis import given
 
 import dynas_bounds as db
 from dynas_bounds import Study
-from dynas_bounds.bounds.portfolio import best_portfolios, best_single_triple
+from dynas_bounds.bounds.portfolio import best_pair, best_portfolios, best_single_triple
 from dynas_bounds.bounds.shapley import dynamic_shapley, static_shapley
+from dynas_bounds.bounds.switching import remaining
 from dynas_bounds.bounds.value import Game
 from tests.bounds.strategies import dimensions, dynamic_cost, static_cost, triples
 from tests.samples import random_runs
@@ -68,6 +69,16 @@ def test_the_heuristic_says_so_and_equals_the_exact_search(game):
     exact, heuristic = best_portfolios(game, 5), best_portfolios(game, 5, exact_players=0)
     assert [each.exact for each in exact + heuristic] == [True] * 7 + [False] * 3
     assert [set(each.members) for each in heuristic] == [set(each.members) for each in exact]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_pair_is_found_from_any_start(seed):
+    random = np.random.default_rng(seed)
+    head = (random.lognormal(0, 1, (6, 25, 3)).repeat(4, -1) * random.lognormal(0, 1, (6, 25, 12))).cumsum(-1)
+    head[:, 1:][random.random((6, 24)) < 0.3] = np.inf
+    game = Game(np.arange(25), np.arange(12), head, remaining(head))
+    best = max(game.dynamic_value(list(pair)) for pair in combinations(range(25), 2))
+    assert game.dynamic_value(best_pair(game, [0, 1])) == pytest.approx(best)
 
 
 @pytest.fixture(scope="module")
