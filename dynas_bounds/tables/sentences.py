@@ -94,7 +94,7 @@ def lacking_runs(study: Study, measures: str) -> str:
     missing = len(study.names) - len(study.run_readers)
     if not missing:
         return ""
-    return f"An ERT table holds no runs, so there is no {measures} for the {count(missing, 'algorithm')} from one."
+    return f"There is no {measures} for {count(missing, 'algorithm')} known only from an ERT table, which has no runs."
 
 
 def kept_value(row: Mapping[str, Any]) -> str:

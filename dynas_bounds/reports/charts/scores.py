@@ -29,11 +29,12 @@ def _ladder(table: pl.DataFrame, labels: Sequence[str], marked: Sequence[bool]) 
         traces.append(trace)
     values = [*table["score"], *table["low"].drop_nulls(), *table["high"].drop_nulls()]
     left, right = math.log10(min(1, *values)), math.log10(max(2, *values))
-    # The scores stand as a column of figures to the right of all marks.
-    figures = {"x": [10 ** (right + 0.11 * (right - left))] * len(table), "y": table["y"].to_list()}
+    # The scores stand as a column of figures to the right of all marks, even at the width of a paper's column.
+    edge = right + 0.25 * (right - left)
+    figures = {"x": [10**edge] * len(table), "y": table["y"].to_list()}
     figures["text"] = [ratio(value) for value in table["score"]]
     traces.append({"type": "scatter", "mode": "text", "textposition": "middle left", "hoverinfo": "skip", **figures})
-    span = [left - 0.04 * (right - left), right + 0.11 * (right - left)]
+    span = [left - 0.04 * (right - left), edge]
     ticks = [tick for tick in _TICKS if math.log10(tick) <= right]
     layout = {
         "xaxis": {"type": "log", "tickvals": ticks, "range": span, "title": {"text": "Score (lower is better)"}},

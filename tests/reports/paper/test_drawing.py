@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from matplotlib import rc_context
 
+from dynas_bounds.reports.charts.scores import leading_scores
 from dynas_bounds.reports.paper.drawing.figure import draw, print_style, to_matplotlib
 from dynas_bounds.reports.paper.drawing.spec import NotDrawnWarning
 from dynas_bounds.reports.parts import Chart
@@ -126,6 +127,17 @@ def test_long_labels_stay_apart_and_inside(count, rows, letters, side):
     for axis in (drawn.axes[0].xaxis, drawn.axes[0].yaxis):
         upright = [each.get_window_extent().padded(-1) for each in axis.get_ticklabels() if each.get_rotation() != 45]
         assert labels(axis) and not any(a.overlaps(b) for a, b in combinations(upright, 2))
+
+
+def test_the_printed_scores_stand_clear_of_their_dots():
+    names = ["SHADE-LM-POP4-to-10-and-more", "B"]
+    ranking = pl.DataFrame({"algorithm": names, "score": [4.09, 18.04], "low": None, "high": None, "rank": [1, 2]})
+    drawn = to_matplotlib(leading_scores(ranking, None))
+    drawn.draw_without_rendering()
+    (axes,) = drawn.axes
+    last_dot = axes.transData.transform((18.04, 1))[0]
+    assert len(axes.texts) == 2
+    assert min(text.get_window_extent().x0 for text in axes.texts) > last_dot + 3 * drawn.dpi / 72
 
 
 def test_the_same_chart_gives_the_same_vector_files_whatever_the_users_settings():
