@@ -124,7 +124,7 @@ def test_many_algorithms_give_few_lines_with_the_focus_and_both_virtual_best_sol
 def test_ert_tables_get_the_figures_that_need_no_runs():
     study = db.Study.of({name: ert_curves(random_runs(seed, [1, 7], [5])) for seed, name in enumerate("ab")})
     assert list(charts_of(study)) == ["ECDF of ERTs", "ECDF by group of functions"]
-    assert "for the 2 algorithms" in anytime_section(Analysis(study)).parts[0]
+    assert "for 2 algorithms known only from an ERT table" in anytime_section(Analysis(study)).parts[0]
     with pytest.raises(db.DynasError, match="No algorithm has runs"):
         db.figures.ecdf(study)
 
