@@ -15,7 +15,7 @@ from dynas_bounds.archive import limits
 from dynas_bounds.archive.ingest import sha256_of
 from dynas_bounds.data.errors import DynasError, UsageError
 
-_CHUNK = 2**18
+_CHUNK = 2**20
 MOST_TIMEOUT = 3600
 POLL_SECONDS = 0.05
 
