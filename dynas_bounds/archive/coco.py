@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.index import Listed, Listing
-from dynas_bounds.archive.logs import as_count
 from dynas_bounds.archive.members import normal_path
+from dynas_bounds.archive.rows import as_count
 from dynas_bounds.data.suite import unsupported
 
 _HEADER = re.compile(r"(?:suite|funcId|algorithm)\s*=")

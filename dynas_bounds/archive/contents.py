@@ -8,8 +8,9 @@ from pathlib import Path
 from dynas_bounds.archive import coco, iohprofiler, limits
 from dynas_bounds.archive.index import Listing
 from dynas_bounds.archive.layouts import TIMED, Unusable, layout_of
-from dynas_bounds.archive.logs import Logged, Logs, best_in_row, last_rows, run_spans
+from dynas_bounds.archive.logs import Logged, Logs
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, members
+from dynas_bounds.archive.rows import best_in_row, last_rows, run_spans
 from dynas_bounds.data.runs import TARGETS, Problem
 
 _SUFFIXES = (".info", ".json", ".dat", ".tdat")

@@ -7,8 +7,8 @@ from typing import Any
 
 from dynas_bounds.archive import limits, penalty
 from dynas_bounds.archive.index import Listed, Listing, is_bbob_function
-from dynas_bounds.archive.logs import as_count
 from dynas_bounds.archive.members import normal_path
+from dynas_bounds.archive.rows import as_count
 
 _NOT_FINITE = re.compile(r"(?<=[ \[])-?(?:nan(?:\(\w*\))?|inf)(?=[,\]}])")
 _RUN_KEYS = {"instance", "evals", "best"}

@@ -1,116 +1,24 @@
-"""The row files of COCO and IOHprofiler: where runs start, their hits, and their last evaluation."""
+"""The runs in row files: their hits and their last evaluation. Many files are parsed at once."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from dynas_bounds.archive import limits
-from dynas_bounds.archive.layouts import COCO, Layout
+from dynas_bounds.archive.layouts import Layout
+from dynas_bounds.archive.rows import Spans, irregular_row, regular_rows, run_spans
 from dynas_bounds.data.progress import improves
-from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, best_levels, first_hits
+from dynas_bounds.data.runs import Floats, Ints, Problem, best_levels, first_hits
 
 BATCH_BYTES = 8 * limits.MIB
-NO_TIMED_ROW = (0, b"")
 
+_LONGEST_LINE = limits.LINE.most * limits.LINE.unit
 _COMMENT_OR_BLANK = re.compile(rb"[\s\0]*(%|$)")
-_STARTS_WITH_ROW = re.compile(rb"(\xef\xbb\xbf)?\s*\d")
-
-
-class Spans(NamedTuple):
-    starts: list[int]
-    ends: list[int]
-
-
-def run_spans(data: bytes, heading: bytes) -> Spans:
-    """Where each run's rows start and end. A heading counts even if it is glued to a cut-off row."""
-    find, size = data.find, len(data)
-    position = find(heading)
-    # Where headings name their columns, a line that does not is a mere comment.
-    named = find(b"eval") >= 0
-    starts, ends = ([0] if _STARTS_WITH_ROW.match(data) else []), []
-    for _ in range(limits.RUNS.most + 1):
-        if position < 0:
-            break
-        line_end = find(b"\n", position) + 1 or size
-        if not named or find(b"eval", position, line_end) >= 0:
-            if starts:
-                ends.append(position)
-            starts.append(line_end)
-        position = find(heading, line_end)
-    else:
-        limits.RUNS.check(limits.RUNS.most + 1, "The number of headings")
-    return Spans(starts, [*ends, size] if starts else [])
-
-
-def last_rows(data: bytes, spans: Spans) -> list[tuple[int, bytes]]:
-    """The count and the further text of each run's last whole row in a `.tdat` file; 0 for a run without one."""
-    rows = []
-    for start, end in zip(*spans, strict=True):
-        last = NO_TIMED_ROW
-        for _ in range(8):  # Steps back over a cut-off row and blank lines.
-            row = data.rfind(b"\n", start, end - 1) + 1 or start
-            fields = data[row : min(end, row + 64)].split(None, 1)
-            if len(fields) == 2 and (count := as_count(fields[0])):
-                last = (count, fields[1])
-                break
-            end = row
-        rows.append(last)
-    return rows
-
-
-def best_in_row(text: bytes) -> float | None:
-    """The best precision in the text after a COCO row's count, unless the row is cut off."""
-    values = _irregular_row(b"1 " + text, COCO) if COCO.whole_row.match(b"1 " + text) else None
-    return values[1][0] if values else None
-
-
-def as_count(text: bytes | str) -> int:
-    """A number of evaluations, also in the form 1e+06; 0 where it is none."""
-    try:
-        count = float(text)
-    except ValueError:
-        return 0
-    return int(count) if 0 <= count <= limits.MAX_EVALUATIONS else 0
-
-
-def _as_value(text: bytes) -> float:
-    # ioh writes None for an infinite value, and Windows writes 1.#INF and -nan(ind).
-    return np.nan if text == b"None" or b".#" in text or b"nan(" in text else float(text)
-
-
-def _irregular_row(line: bytes, layout: Layout) -> tuple[int, list[float]] | None:
-    fields = line.removeprefix(b"\xef\xbb\xbf").split()
-    try:
-        count = 1 if fields[0] == b"0" else as_count(fields[0])  # Some loggers count from zero.
-        return (count, [_as_value(fields[column]) for column in layout.columns]) if count else None
-    except (IndexError, ValueError):
-        return None
-
-
-def _regular_rows(text: bytes, layout: Layout) -> tuple[Ints, list[Floats], Bools]:
-    """Evaluations and the layout's columns of each row but the first, and whether it has the loggers' usual form."""
-    schema = {"0": pl.Int64} | {str(column): pl.Float64 for column in range(1, max(layout.columns) + 1)}
-    table = pl.read_csv(
-        text,
-        has_header=False,
-        separator=" ",
-        quote_char=None,
-        schema=schema,
-        truncate_ragged_lines=True,
-        ignore_errors=True,
-        encoding="utf8-lossy",
-    )[1:]
-    evaluations = table[:, 0].fill_null(0).to_numpy(writable=True)
-    regular = (evaluations > 0) & (evaluations <= limits.MAX_EVALUATIONS)
-    # An empty second field means doubled spaces, which shift the columns.
-    for column in {1, *layout.columns}:
-        regular &= table[:, column].is_not_null().to_numpy()
-    return evaluations, [table[:, column].to_numpy(writable=True) for column in layout.columns], regular
 
 
 class _Piece(NamedTuple):
@@ -123,15 +31,59 @@ class _Piece(NamedTuple):
     runs: range
     spans: Spans
 
+    def is_plain(self, layout: Layout) -> bool:
+        """Whether each run has its heading, and is too short to hold a line past the limit."""
+        starts, ends = self.spans
+        is_short = len(self.text) <= _LONGEST_LINE or max(map(sub, ends, [0, *ends])) <= _LONGEST_LINE
+        return is_short and starts[0] > 0 and self.text.startswith(layout.heading)
 
-def _run_of_lines(pieces: list[_Piece], offsets: Ints, lines: Ints) -> Ints:
-    """The run of each line, or -1 between runs. `offsets` and `lines` are where the pieces and lines start."""
-    runs = np.fromiter(chain.from_iterable(piece.runs for piece in pieces), np.int64)
-    spans = np.array([list(chain.from_iterable(side)) for side in zip(*(piece.spans for piece in pieces), strict=True)])
-    edges = lines.searchsorted((spans + offsets.repeat([len(piece.runs) for piece in pieces])).T.ravel())
-    owners = np.full(len(edges) + 1, -1)
-    owners[1::2] = runs
-    return owners.repeat(np.diff(edges, prepend=0, append=len(lines)))
+
+class _Batch:
+    """The rows of some pieces: one for each line of `text` but the first. Those that are `readable` have numbers."""
+
+    def __init__(self, pieces: list[_Piece], layout: Layout) -> None:
+        self.pieces, self.layout = pieces, layout
+        # The first row fixes the number of columns, whatever the data starts with.
+        parts = [b"1" + b" 1" * max(layout.columns) + b"\n", *(piece.text for piece in pieces)]
+        self.text, self.offsets = b"".join(parts), np.cumsum(list(map(len, parts[:-1])))
+        self.runs = np.fromiter(chain.from_iterable(piece.runs for piece in pieces), np.int64)
+        self.evaluations, self.values, self.readable = regular_rows(self.text, layout)
+
+    def runs_by_headings(self) -> Ints | None:
+        """The run of each readable row, if the headings are all that is unreadable. That spares a search for lines."""
+        headings = np.flatnonzero(~self.readable)
+        if len(headings) != len(self.runs) or not all(piece.is_plain(self.layout) for piece in self.pieces):
+            return None
+        return self.runs.repeat(np.diff(headings, append=len(self.readable)) - 1)
+
+    def line_edges(self) -> Ints:
+        """Where each row starts in the text, and where the last one ends."""
+        edges = np.flatnonzero(np.frombuffer(self.text, np.uint8) == 10) + 1
+        row = int(np.diff(edges).argmax())
+        limits.LINE.check(int(edges[row + 1] - edges[row]), f"A line of {self.place_of(edges[row])[0].name}")
+        return edges
+
+    def runs_at(self, places: Ints) -> Ints:
+        """The run at each of some places in the text, which are in order; -1 between runs."""
+        sides = zip(*(piece.spans for piece in self.pieces), strict=True)
+        spans = np.array([list(chain.from_iterable(side)) for side in sides])
+        edges = places.searchsorted((spans + self.offsets.repeat([len(each.runs) for each in self.pieces])).T.ravel())
+        owners = np.full(len(edges) + 1, -1)
+        owners[1::2] = self.runs
+        return owners.repeat(np.diff(edges, prepend=0, append=len(places)))
+
+    def place_of(self, offset: int) -> tuple[_Piece, int]:
+        """The piece that holds a place in the text, and that place in the piece's file."""
+        number = int(self.offsets.searchsorted(offset, "right")) - 1
+        return self.pieces[number], int(self.pieces[number].start + offset - self.offsets[number])
+
+    def mend(self, row: int, line: bytes) -> bool:
+        """Read a row that lacks the usual form, if that can be done."""
+        if irregular := irregular_row(line, self.layout):
+            self.evaluations[row], self.readable[row] = irregular[0], True
+            for column, value in zip(self.values, irregular[1], strict=True):
+                column[row] = value
+        return irregular is not None
 
 
 class RowFile(NamedTuple):
@@ -223,45 +175,35 @@ class Logs:
     def _parse_pending(self) -> None:
         for layout, pieces in self._batches.items():
             if pieces:
-                self._parse(pieces, layout)
+                self._parse(_Batch(pieces, layout))
                 pieces.clear()
         self._pending = 0
 
-    def _parse(self, pieces: list[_Piece], layout: Layout) -> None:
-        # The first row fixes the number of columns, whatever the data starts with.
-        parts = [b"1" + b" 1" * max(layout.columns) + b"\n", *(piece.text for piece in pieces)]
-        text = b"".join(parts)
-        offsets = np.cumsum(list(map(len, parts[:-1])))
-        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 10) + 1
-        starts, ends = ends[:-1], ends[1:]
-        run = _run_of_lines(pieces, offsets, starts)
+    def _parse(self, batch: _Batch) -> None:
+        run, layout = batch.runs_by_headings(), batch.layout
+        if run is None:
+            run = self._runs_by_lines(batch)
+        evaluations, *values = (column[batch.readable] for column in (batch.evaluations, *batch.values))
+        with np.errstate(invalid="ignore", over="ignore"):
+            if layout.may_be_suspect:
+                self._inspect({piece.name for piece in batch.pieces}, run, evaluations.astype(np.int64), values)
+            self._keep(run, evaluations, layout.precision(values))
 
-        def place_of(row: int) -> tuple[_Piece, int]:
-            number = int(offsets.searchsorted(starts[row], "right")) - 1
-            return pieces[number], int(pieces[number].start + starts[row] - offsets[number])
-
-        longest = int((ends - starts).argmax())
-        limits.LINE.check(int(ends[longest] - starts[longest]), f"A line of {place_of(longest)[0].name}")
-        evaluations, values, readable = _regular_rows(text, layout)
-        in_run = run >= 0
-        for row in np.flatnonzero(in_run & ~readable).tolist():
-            line = text[starts[row] : ends[row]]
-            if irregular := _irregular_row(line, layout):
-                evaluations[row], readable[row] = irregular[0], True
-                for column, value in zip(values, irregular[1], strict=True):
-                    column[row] = value
+    def _runs_by_lines(self, batch: _Batch) -> Ints:
+        """The run of each readable row, once the irregular rows are mended or reported."""
+        edges = batch.line_edges()
+        run = batch.runs_at(edges[:-1])
+        batch.readable &= run >= 0
+        for row in np.flatnonzero((run >= 0) & ~batch.readable).tolist():
+            line = batch.text[edges[row] : edges[row + 1]]
+            if batch.mend(row, line):
                 continue
             self._unreadable += 1
             limits.UNREADABLE_ROWS.check(self._unreadable, "It")
             if not _COMMENT_OR_BLANK.match(line):
-                piece, offset = place_of(row)
+                piece, offset = batch.place_of(edges[row])
                 self._report(piece.name, piece.data, offset, "unreadable rows were skipped, the first on this line")
-        readable &= in_run
-        run, evaluations, values = run[readable], evaluations[readable], [column[readable] for column in values]
-        with np.errstate(invalid="ignore", over="ignore"):
-            if layout.may_be_suspect:
-                self._inspect({piece.name for piece in pieces}, run, evaluations, values)
-            self._keep(run, evaluations, layout.precision(values))
+        return run[batch.readable]
 
     def _inspect(self, names: set[str], run: Ints, evaluations: Ints, values: list[Floats]) -> None:
         for name in names:
@@ -270,7 +212,7 @@ class Logs:
             if layout.is_suspect(run[own], evaluations[own], [column[own] for column in values]):
                 self._suspect.add(name)
 
-    def _keep(self, run: Ints, evaluations: Ints, precision: Floats) -> None:
+    def _keep(self, run: Ints, evaluations: Floats, precision: Floats) -> None:
         """Keep each run's first and last row and its new hits, each with the lowest precision up to the next."""
         if not len(run):
             return
@@ -281,7 +223,8 @@ class Logs:
         if self.every_improvement:
             keep |= improves(run, precision)
         rows = np.flatnonzero(keep)
-        self._kept.append((run[rows], evaluations[rows], precision[rows], np.fmin.reduceat(precision, rows)))
+        counts = evaluations[rows].astype(np.int64)
+        self._kept.append((run[rows], counts, precision[rows], np.fmin.reduceat(precision, rows)))
 
     def finish(self) -> Logged:
         self._parse_pending()

@@ -9,7 +9,8 @@ import numpy as np
 
 from dynas_bounds.archive.contents import Contents
 from dynas_bounds.archive.index import Listed, Listing
-from dynas_bounds.archive.logs import NO_TIMED_ROW, Logged
+from dynas_bounds.archive.logs import Logged
+from dynas_bounds.archive.rows import NO_TIMED_ROW
 from dynas_bounds.data.runs import Floats, Ints, targets_reached
 
 NO_ROWS = -1

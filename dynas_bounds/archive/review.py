@@ -5,8 +5,8 @@ import numpy as np
 from dynas_bounds.archive.contents import Contents
 from dynas_bounds.archive.evidence import Claims, doubts
 from dynas_bounds.archive.layouts import TIMED_ROUNDING
-from dynas_bounds.archive.logs import best_in_row
 from dynas_bounds.archive.pairing import UNLISTED, Pairing
+from dynas_bounds.archive.rows import best_in_row
 from dynas_bounds.data.ert import evaluations_spent
 from dynas_bounds.data.runs import TARGETS, targets_reached
 

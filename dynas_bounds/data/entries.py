@@ -172,7 +172,7 @@ def _cell_frame(algorithm: Algorithm) -> pl.DataFrame:
         rows = pl.DataFrame({"instance": runs.instance, "length": runs.length, **lists})
     else:
         rows = pl.DataFrame({name: getattr(runs, name) for name in _RUN_COLUMNS})
-    cell = pl.Series("cell", np.arange(len(curves)).repeat(curves.runs))
+    cell = pl.Series("cell", np.arange(len(curves)).repeat(curves.runs)).set_sorted()
     return frame.hstack(rows.group_by(cell, maintain_order=True).agg(rows.columns).drop("cell"))
 
 
