@@ -32,7 +32,8 @@ def noisy():
 def study_on(suite, data, focus=None, **rules):
     summaries = [Algorithm(name=name, source="own", data=data[name]) for name in sorted(data)]
     summaries = [replace(each, data=each.curves()) for each in summaries]
-    study = Study(summaries, {name: runs.in_dim for name, runs in data.items()}, Rules(**rules), focus=focus)
+    dims = sorted({int(dim) for runs in data.values() for dim in runs.dim})
+    study = Study(summaries, {name: runs.in_dim for name, runs in data.items()}, Rules(**rules), dims, focus=focus)
     return replace(study, suite=suite, functions=list(suite.functions), precision=PRECISION)
 
 

@@ -2,8 +2,7 @@
 
 import hashlib
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from dataclasses import replace as with_fields
@@ -22,7 +21,7 @@ from dynas_bounds.archive.found import Found, Request
 from dynas_bounds.archive.grouping import Experiments, parts
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, without_archive_suffix
 from dynas_bounds.archive.optima import read_optima, with_optima
-from dynas_bounds.archive.readers import Readers, readers_for
+from dynas_bounds.archive.readers import readers_for
 from dynas_bounds.archive.storing import keep
 from dynas_bounds.archive.table_file import TABLE_SUFFIXES, Table, as_polars, form_of
 from dynas_bounds.archive.table_forms import ERTS
@@ -33,7 +32,7 @@ from dynas_bounds.data.names import clean_name
 from dynas_bounds.data.runs import Curves, Problem
 from dynas_bounds.data.store import Store
 from dynas_bounds.data.suite import is_coco, suite_name
-from dynas_bounds.data.threads import THREADS
+from dynas_bounds.data.threads import THREADS, working_ahead
 
 Source = StrPath | pl.DataFrame
 FRAME = "data frame"
@@ -218,22 +217,6 @@ def check(
     return [algorithm for result in tally.close() for algorithm in result.algorithms]
 
 
-def _read_ahead(
-    sources: Sequence[Source], reader: Callable[[Source], list[Found]], readers: Readers
-) -> Iterator[tuple[Source, Future[list[Found]]]]:
-    """In order, and only a few ahead, so that memory does not grow with the number of paths."""
-    pool = ThreadPoolExecutor(THREADS)
-    ahead: deque[tuple[Source, Future[list[Found]]]] = deque()
-    try:
-        for source in sources:
-            ahead.append((source, pool.submit(readers.run, partial(reader, source))))
-            if len(ahead) > 4 * THREADS:
-                yield ahead.popleft()
-        yield from ahead
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def _claims(found: Sequence[Found]) -> set[tuple[object, ...]]:
     """What these would overwrite: whole algorithms on COCO's suites, and cells elsewhere."""
     claims: set[tuple[object, ...]] = set()
@@ -281,6 +264,8 @@ def add(
 
     reader = partial(read, name=name, experiments=experiments, request=request)
     with readers_for(sum(not isinstance(source, pl.DataFrame) for source in sources)) as readers:
-        for source, reading in _read_ahead(sources, reader, readers):
+        tasks = (partial(reader, source) for source in sources)
+        readings = working_ahead(readers.run, tasks, threads=THREADS, most=4 * THREADS)
+        for source, reading in zip(sources, readings, strict=True):
             tally.record(_origin(source), partial(store, reading))
     return tally.close()

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dynas_bounds.bounds.contenders import contenders
 from dynas_bounds.data.cell import Rules
 from dynas_bounds.data.ert import evaluations_spent
-from dynas_bounds.data.runs import Bools, Floats, Ints, Runs
+from dynas_bounds.data.runs import Bools, Floats, Ints, PooledRuns
 
 DIVISIONS = 100
 _VALUES_AT_ONCE = 1_500_000
@@ -49,6 +50,9 @@ class _Stack(NamedTuple):
     spent: Floats
     hit: NDArray[np.float32]
 
+    def only(self, kept: Bools) -> "_Stack":
+        return _Stack(self.places[kept], self.instance, self.spent.compress(kept, 2), self.hit.compress(kept, 2))
+
 
 class Block(NamedTuple):
     """Some divisions, with the ERTs on their choosing runs and where those rest on enough successes.
@@ -73,12 +77,11 @@ class ScoringRuns(NamedTuple):
 class Divisions:
     """The runs of one cell, divided `count` times. Each algorithm must have run at least two instances."""
 
-    def __init__(self, runs: Sequence[Runs], rules: Rules, count: int, seed: Sequence[int]) -> None:
+    def __init__(self, rows: PooledRuns, rules: Rules, count: int, seed: Sequence[int]) -> None:
         self.rules, self.count = rules, count
-        self._sizes = np.array([len(each) for each in runs])
-        self._starts = self._sizes.cumsum() - self._sizes
-        rows = Runs.concat(runs)
-        self._order = order = np.lexsort((rows.instance, np.arange(len(runs)).repeat(self._sizes)))
+        self._starts = rows.owner_starts()
+        self._sizes = np.diff(self._starts, append=len(rows))
+        self._order = order = np.lexsort((rows.instance, rows.owner))
         ids, self._instance = np.unique(rows.instance[order], return_inverse=True)
         self._hits, self._length = rows.hits[:, : rules.targets], rows.length[order]
         self._stacks = self._stack()
@@ -95,7 +98,8 @@ class Divisions:
             hits = np.empty((self.rules.targets, *rows.shape), self._hits.dtype)
             for run, own in enumerate(self._order[rows]):  # A run at a time, the turning stays in the cache.
                 hits[:, run] = self._hits[own].T
-            spent = evaluations_spent(hits[..., None], self._length[rows].astype(float))[..., 0]
+            length: Floats = self._length[rows].astype(float)
+            spent = evaluations_spent(hits[..., None], length)[..., 0]
             hit = (hits > 0).astype(np.float32)  # Exact for counts of up to 16 million.
             stacks.append(_Stack(np.array(places), self._instance[rows[:, 0]], spent, hit))
         return stacks
@@ -104,18 +108,46 @@ class Divisions:
         start = self._starts[algorithm]
         return len(np.unique(self._instance[start : start + self._sizes[algorithm]]))
 
+    def keep_contenders(self) -> Ints:
+        """Leave out of the `blocks` those that no division can put in a best schedule. Returns the others' places."""
+        least, most = zip(*map(self._step_ranges, self._stacks), strict=True)
+        kept = contenders(np.hstack(least), np.hstack(most))
+        by_stack = np.split(kept, np.cumsum([len(stack.places) for stack in self._stacks[:-1]]).astype(int))
+        self._stacks = [stack.only(own) for stack, own in zip(self._stacks, by_stack, strict=True) if own.any()]
+        return np.sort(np.concatenate([stack.places for stack in self._stacks]))
+
+    def _step_ranges(self, stack: _Stack) -> tuple[Floats, Floats]:
+        """Over all divisions, the least that the ERT rises on the way to each target, and the most.
+
+        It rises by the choosing runs' mean step, or by more if some fail. So only those that never fail have a most.
+        """
+        choosing = self._choosing_runs(stack, slice(None))
+        counts = choosing.sum(1, keepdims=True)
+        shares = (choosing / counts.clip(1)).astype(np.float32)
+        least, most = np.empty((2, len(stack.spent), len(stack.places)))
+        for target, spent in enumerate(stack.spent):
+            steps = spent - stack.spent[target - 1] if target else spent
+            means = shares @ steps.astype(np.float32)
+            least[target], most[target] = means.min(0), means.max(0)
+        return least, most[:, stack.hit[-1].all(0) & (counts.min() >= needed_successes(self.rules))]
+
     def blocks(self, *, legs: int = 2) -> Iterator[Block]:
         """All divisions, so few at a time that choosing schedules of `legs` legs takes bounded memory."""
-        step = max(1, _VALUES_AT_ONCE // (max(len(self._sizes), legs) * self.rules.targets))
+        algorithms = sum(len(stack.places) for stack in self._stacks)
+        step = max(1, _VALUES_AT_ONCE // (max(algorithms, legs) * self.rules.targets))
         for start in range(0, self.count, step):
             divisions = np.arange(start, min(start + step, self.count))
             erts, reached = zip(*(self._choosing_ert(stack, divisions) for stack in self._stacks), strict=True)
             yield Block(divisions, self._by_algorithm(erts), self._by_algorithm(reached))
 
-    def _choosing_ert(self, stack: _Stack, divisions: Ints) -> tuple[Floats, Bools]:
+    def _choosing_runs(self, stack: _Stack, divisions: Ints | slice) -> Bools:
         choosing = self.choosing[divisions][:, stack.instance]
         # Where designs overlap, a division may leave one no run to score. Its algorithms then sit that one out.
         choosing[choosing.all(1)] = False
+        return choosing
+
+    def _choosing_ert(self, stack: _Stack, divisions: Ints) -> tuple[Floats, Bools]:
+        choosing = self._choosing_runs(stack, divisions)
         spent, successes = choosing.astype(float) @ stack.spent, choosing.astype(np.float32) @ stack.hit
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.divide(spent, successes, out=spent), successes >= needed_successes(self.rules)

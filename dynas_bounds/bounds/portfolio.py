@@ -70,11 +70,13 @@ def best_pair(game: Game, pair: list[int]) -> list[int]:
     ceilings, record = _ceilings(game), game.dynamic_value(pair) * len(game.best)
     order = np.argsort(-ceilings.sum(0), kind="stable")
     ceilings = ceilings.take(order, 1)
+    sums = ceilings.sum(0)
     for rank, first in enumerate(order[:-1].tolist()):
-        if 2 * ceilings[:, rank].sum() <= record:
+        partners = slice(rank + 1, np.count_nonzero(sums[rank] + sums > record))
+        if partners.stop <= partners.start:
             break
-        together = np.maximum(ceilings[:, [rank]], ceilings[:, rank + 1 :])
-        if found := _best_partner(game, first, order[rank + 1 :], together, record):
+        together = np.maximum(ceilings[:, [rank]], ceilings[:, partners])
+        if found := _best_partner(game, first, order[partners], together, record):
             partner, record = found
             pair = [first, partner]
     return pair

@@ -9,7 +9,7 @@ from dynas_bounds.bounds.divisions import DIVISIONS, Divisions
 from dynas_bounds.bounds.schedules import Schedules, best_schedules, leg_costs
 from dynas_bounds.data.cell import Rules
 from dynas_bounds.data.ert import per_success
-from dynas_bounds.data.runs import Bools, Floats, Ints, Runs, infinite_unless
+from dynas_bounds.data.runs import Bools, Floats, Ints, PooledRuns, infinite_unless
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def _score(divided: Divisions, divisions: Ints, schedules: Schedules, switch_cos
 
 
 def held_out(
-    runs: Sequence[Runs],
+    runs: PooledRuns,
     rules: Rules,
     *,
     most: int = 1,
@@ -67,12 +67,14 @@ def held_out(
     The cost is divisions × algorithms × targets × `most`.
     """
     divided = Divisions(runs, rules, divisions, seed)
+    places = divided.keep_contenders()
     costs, pairs = np.empty((most + 1, divisions)), np.empty((most + 1, divisions, 2), np.int64)
     for block in divided.blocks(legs=most + 1):
         ert = infinite_unless(rules.allowed(block.reached), block.ert)
         # With nothing to choose from, there is nothing to score either.
         solvable = np.isfinite(ert[..., -1]).any(1)
-        for k, schedules in enumerate(best_schedules(ert, most, switch_cost=switch_cost)):
+        for k, (algorithms, ends) in enumerate(best_schedules(ert, most, switch_cost=switch_cost)):
+            schedules = Schedules(places[algorithms], ends)
             cost = _score(divided, block.divisions, schedules, switch_cost)
             costs[k, block.divisions] = np.where(solvable, cost, np.inf)
             pairs[k, block.divisions] = schedules.algorithms[:, [0, -1]]

@@ -11,7 +11,7 @@ from dynas_bounds.data.runs import Floats, Ints
 
 EXACT_UP_TO = 14
 SAMPLES = 400
-_ORDERS_AT_ONCE = 100
+_ORDERS_AT_ONCE = 200
 
 
 class Dynamic(NamedTuple):
@@ -80,15 +80,21 @@ def _marginal_values(game: Game, orders: Ints, floor: Floats) -> Floats:
         # One whose best T with any partner is no gain now never will be, since costs only fall.
         state = np.flatnonzero(floor[newcomers] < cost)
         order, function = np.divmod(state, functions)
-        player = newcomers[order]
-        head, tail = (terms.take(function * players + player, 0) for terms in (heads, tails))
-        others_head, others_tail = best_head.take(state, 0), best_tail.take(state, 0)
-        ways = head[:, -1], (head + others_tail).min(1), (others_head + tail).min(1)
-        before = cost.take(state)
-        after = np.minimum.reduce([before, *ways])
-        np.add.at(added, (order, _role(*ways), player), game.best[function] * (1 / after - 1 / before))
-        cost.put(state, after)
-        best_head[state], best_tail[state] = np.minimum(others_head, head), np.minimum(others_tail, tail)
+        own = function * players + newcomers[order]
+        joint_head, joint_tail = best_head.take(state, 0), best_tail.take(state, 0)
+        np.minimum(joint_head, heads.take(own, 0), out=joint_head)
+        np.minimum(joint_tail, tails.take(own, 0), out=joint_tail)
+        # Few lower the cost at once, and only those need a role.
+        gaining = np.flatnonzero((joint_head + joint_tail < cost.take(state)[:, None]).any(1))
+        if len(gaining):
+            changed, order, function = state[gaining], order[gaining], function[gaining]
+            head, tail = heads[own[gaining]], tails[own[gaining]]
+            ways = head[:, -1], (head + best_tail[changed]).min(1), (best_head[changed] + tail).min(1)
+            before = cost.take(changed)
+            after = np.minimum.reduce([before, *ways])
+            np.add.at(added, (order, _role(*ways), newcomers[order]), game.best[function] * (1 / after - 1 / before))
+            cost.put(changed, after)
+        best_head[state], best_tail[state] = joint_head, joint_tail
     return np.asarray(added / functions)
 
 

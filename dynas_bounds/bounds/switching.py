@@ -73,15 +73,13 @@ def best_switch_at(split: Ints, heads: Floats, tails: Floats) -> Triples:
     return Triples(a1, a2, split, (chosen_head + np.take_along_axis(tails, a2[..., None], -1))[..., 0])
 
 
-def vbs_dyn(ert: Floats, *, finishers: Bools | None = None) -> Triple:
+def vbs_dyn(ert: Floats) -> Triple:
     """The triple with the lowest T. On ties: no switch, then the earliest τ, then the first algorithms.
-
-    `finishers` limits who may be A2.
 
     >>> vbs_dyn(np.array([[1.0, 10.0, 100.0], [30.0, 40.0, 60.0]]))
     Triple(a1=0, a2=1, split=1, cost=30.0)
     """
-    tail = remaining(ert) if finishers is None else np.where(finishers[:, None], remaining(ert), np.inf)
+    tail = remaining(ert)
     a1, a2, split, cost = best_switch(ert, tail, tail.min(0))
     static = int(first_best(ert[:, -1]))
     if at_most(ert[static, -1], cost):
@@ -91,7 +89,9 @@ def vbs_dyn(ert: Floats, *, finishers: Bools | None = None) -> Triple:
 
 def guarded_cost(ert: Floats) -> float:
     """The lowest T where A2 alone is within twice the ERT of VBS_static."""
-    return vbs_dyn(ert, finishers=at_most(ert[:, -1], 2 * ert[:, -1].min())).cost
+    static = ert[first_best(ert[:, -1]), -1]
+    cost = (ert.min(0) + remaining(ert[at_most(ert[:, -1], 2 * ert[:, -1].min())]).min(0)).min()
+    return float(static if at_most(static, cost) else cost)
 
 
 def role_costs(ert: Floats) -> tuple[Floats, Floats]:

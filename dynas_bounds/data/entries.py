@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,8 @@ from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.ert import ert_curves
 from dynas_bounds.data.progress import Progress, blank_curves
 from dynas_bounds.data.runs import TARGETS, Coverage, Curves, Ints, Problem, Runs
-from dynas_bounds.data.sealed import read_verified, seal_of, write_frame
+from dynas_bounds.data.sealed import checksum_of, read_verified, seal_of, write_frame
+from dynas_bounds.data.threads import working_ahead
 
 Data = Runs | Curves | Progress
 
@@ -64,6 +65,14 @@ class Algorithm:
         return Coverage(curves.function, curves.dim, curves.runs)
 
 
+class Verified(NamedTuple):
+    """A file whose checksum is right, with its metadata."""
+
+    path: Path
+    data: bytes
+    meta: dict[str, Any]
+
+
 class StoredFile(NamedTuple):
     """An algorithm's file as it was when it was first read."""
 
@@ -72,8 +81,9 @@ class StoredFile(NamedTuple):
     checksum: bytes
 
     def read(self) -> bytes:
-        data, _ = read_verified(self.path)
-        if seal_of(data) != self.checksum:
+        data = self.path.read_bytes()
+        if checksum_of(data) != self.checksum:
+            read_verified(self.path)  # Tells of damage.
             raise DynasError(f"{self.name} was replaced in the store after it was loaded. Try again.")
         return data
 
@@ -135,9 +145,16 @@ def runs_of(entries: Sequence[Entry], dim: int | None) -> list[Runs]:
     return [rows[start:stop] for start, stop in pairwise(accumulate(map(len, dims), initial=0))]
 
 
+def _decoded(files: Sequence[bytes]) -> pl.DataFrame:
+    return pl.scan_parquet(list(files), extra_columns="ignore").select(_CURVE_COLUMNS).collect()
+
+
 def curves_of(files: Sequence[bytes]) -> list[Curves]:
     """The ERT curves in some files, by one scan."""
-    table = pl.scan_parquet(list(files), extra_columns="ignore").select(_CURVE_COLUMNS).collect()
+    return _by_file(_decoded(files), files)
+
+
+def _by_file(table: pl.DataFrame, files: Sequence[bytes]) -> list[Curves]:
     # Copied, since numpy could not use again what polars has allocated.
     rows = Curves(*(column.to_numpy().copy() for column in table))
     if len(files) == 1:
@@ -150,14 +167,20 @@ def curves_of(files: Sequence[bytes]) -> list[Curves]:
     return [rows[start:stop] for start, stop in pairwise([0, *starts, len(rows)])]
 
 
-def entries_of(files: Mapping[Path, tuple[bytes, dict[str, Any]]]) -> Iterator[Entry]:
-    """From verified files."""
-    all_curves = curves_of([data for data, _ in files.values()])
-    for (path, (data, meta)), curves in zip(files.items(), all_curves, strict=True):
-        has_runs, has_values = meta.pop("has_runs"), meta.pop("has_values", False)
-        meta["problems"] = [Problem(**problem) for problem in meta["problems"]]
-        summary = Algorithm(data=curves, **meta)
-        yield Entry(summary, has_runs, has_values, StoredFile(summary.name, path, seal_of(data)))
+def entries_of(verified: Iterator[Verified]) -> Iterator[Entry]:
+    """The next files are decoded while the entries of these are used."""
+
+    def decode(some: list[Verified]) -> tuple[list[Verified], pl.DataFrame]:
+        return some, _decoded([file.data for file in some])
+
+    batches = iter(lambda: list(islice(verified, FILES_AT_ONCE)), [])
+    for decoding in working_ahead(decode, batches, threads=1, most=1):
+        some, table = decoding.result()
+        for (path, data, meta), curves in zip(some, _by_file(table, [file.data for file in some]), strict=True):
+            has_runs, has_values = meta.pop("has_runs"), meta.pop("has_values", False)
+            meta["problems"] = [Problem(**problem) for problem in meta["problems"]]
+            summary = Algorithm(data=curves, **meta)
+            yield Entry(summary, has_runs, has_values, StoredFile(summary.name, path, seal_of(data)))
 
 
 def _cell_frame(algorithm: Algorithm) -> pl.DataFrame:

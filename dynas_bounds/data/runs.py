@@ -142,6 +142,22 @@ class Runs(Rows):
 
 
 @dataclass(frozen=True, eq=False)
+class PooledRuns(Runs):
+    """The runs of several algorithms, one algorithm after another. `owner` tells them apart, and never falls."""
+
+    owner: Ints
+
+    @classmethod
+    def of(cls, parts: Sequence[Runs], owners: Sequence[int] | None = None) -> Self:
+        """By default, the owners are numbered from 0."""
+        owner = np.repeat(range(len(parts)) if owners is None else owners, [len(part) for part in parts])
+        return cls(**vars(Runs.concat(parts)), owner=owner)
+
+    def owner_starts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.owner, prepend=-1))
+
+
+@dataclass(frozen=True, eq=False)
 class Curves(Rows):
     """One algorithm's ERTs, one row a cell and one column a target.
 

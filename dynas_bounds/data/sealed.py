@@ -41,7 +41,7 @@ def seal_of(data: bytes) -> bytes:
     return data[_seal_place(data)]
 
 
-def _checksum(data: bytes) -> bytes:
+def checksum_of(data: bytes) -> bytes:
     """The CRC-32 of a file, less the place in its metadata where that checksum stands."""
     place, view = _seal_place(data), memoryview(data)
     return b"%08x" % crc32(view[place.stop :], crc32(view[: place.start]))
@@ -56,7 +56,7 @@ def write_frame(path: Path, frame: pl.DataFrame, meta: Mapping[str, Any], *, gro
     place = _seal_place(data)
     view = memoryview(data)
     with replacing(path) as file:
-        file.writelines([view[: place.start], _checksum(data), view[place.stop :]])
+        file.writelines([view[: place.start], checksum_of(data), view[place.stop :]])
 
 
 def read_verified(path: Path) -> tuple[bytes, dict[str, Any]]:
@@ -72,7 +72,7 @@ def read_verified(path: Path) -> tuple[bytes, dict[str, Any]]:
         ValueError,
     ) as error:
         raise DamagedFileError(path) from error
-    if _checksum(data) != seal_of(data):
+    if checksum_of(data) != seal_of(data):
         raise DamagedFileError(path)
     return data, header["meta"]
 

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -14,9 +13,9 @@ import polars as pl
 from filelock import FileLock
 
 from dynas_bounds.data import sealed
-from dynas_bounds.data.entries import FILES_AT_ONCE, entries_of, experiment_id, same_data, write_algorithm
 from dynas_bounds.data.entries import Algorithm as Algorithm
 from dynas_bounds.data.entries import Entry as Entry
+from dynas_bounds.data.entries import Verified, entries_of, experiment_id, same_data, write_algorithm
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.files import StrPath, write_atomically
 from dynas_bounds.data.own_problems import OwnProblems
@@ -184,10 +183,10 @@ class Store:
         matches = ((path, re.match(r"([a-z-]+)-\d+d", path.name)) for path in paths)
         return [ResultFile(path, match[1]) for path, match in matches if match]
 
-    def _files(self, damaged: list[Path] | None) -> Iterator[tuple[Path, tuple[bytes, dict[str, Any]]]]:
+    def _files(self, damaged: list[Path] | None) -> Iterator[Verified]:
         for path in [path for pattern in _ALGORITHM_FILES for path in self.folder.glob(pattern)]:
             try:
-                yield path, read_verified(path)
+                yield Verified(path, *read_verified(path))
             except FileNotFoundError:
                 continue  # Another command has just removed it.
             except DamagedFileError:
@@ -197,12 +196,10 @@ class Store:
 
     def each_entry(self, *, damaged: list[Path] | None = None) -> Iterator[Entry]:
         """Every stored algorithm. A damaged file is an error, unless `damaged` collects it."""
-        files = self._files(damaged)
-        while some := dict(islice(files, FILES_AT_ONCE)):
-            yield from entries_of(some)
+        return entries_of(self._files(damaged))
 
     def names(self) -> list[str]:
-        return sorted(meta["name"] for _, (_, meta) in self._files(None))
+        return sorted(file.meta["name"] for file in self._files(None))
 
     def entries(self) -> list[Entry]:
         return sorted(self.each_entry(), key=lambda entry: entry.name)
@@ -211,7 +208,8 @@ class Store:
         """The algorithm of that name, if it is stored and undamaged."""
         path = self.path_of(name, source)
         try:
-            return next(entries_of({path: read_verified(path)})).load()
+            (entry,) = entries_of(iter([Verified(path, *read_verified(path))]))
+            return entry.load()
         except (FileNotFoundError, DamagedFileError):
             return None
 

@@ -19,8 +19,8 @@ from dynas_bounds.data.names import read_portfolio, resolve
 from dynas_bounds.data.own_problems import OwnProblems
 from dynas_bounds.data.precision import WITH_OPTIMUM, describe_precision, grade
 from dynas_bounds.data.progress import Progress
-from dynas_bounds.data.run_readers import RunReaders, narrowed, read_runs, widened
-from dynas_bounds.data.runs import Curves, Runs
+from dynas_bounds.data.run_readers import HeldRuns, RunReaders, read_runs
+from dynas_bounds.data.runs import Coverage, Curves, Runs
 from dynas_bounds.data.sources import SHIPPED, from_sources
 from dynas_bounds.data.store import Store
 from dynas_bounds.data.suite import BBOB, SUITES, Suite, named_suite, suite_name, suites_with_data
@@ -44,6 +44,7 @@ class Study:
     algorithms: Sequence[Algorithm] = field(repr=False)
     run_readers: RunReaders = field(repr=False)
     rules: Rules
+    stored_dims: list[int] = field(repr=False)
     functions: Sequence[int] = field(default=tuple(BBOB.functions), repr=False)
     chosen_dims: Sequence[int] = ()
     suite: Suite = BBOB
@@ -54,7 +55,7 @@ class Study:
     notes: Sequence[str] = field(default=(), repr=False)
     call: str = field(default="study", repr=False)
     _cells: dict[int, list[Cell]] = field(default_factory=dict, repr=False)
-    _held_runs: dict[int, dict[str, Runs]] = field(default_factory=dict, repr=False)
+    _held_runs: dict[int, HeldRuns] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(
@@ -88,14 +89,6 @@ class Study:
     def names(self) -> list[str]:
         return [algorithm.name for algorithm in self.algorithms]
 
-    @cached_property
-    def stored_dims(self) -> list[int]:
-        rows = [algorithm.coverage() for algorithm in self.algorithms]
-        # Most algorithms cover the same cells.
-        rows = list({(each.function.tobytes(), each.dim.tobytes()): each for each in rows}.values())
-        dim, function = np.concatenate([r.dim for r in rows]), np.concatenate([r.function for r in rows])
-        return [int(each) for each in np.unique(dim[np.isin(function, self.functions)])]
-
     @property
     def dims(self) -> list[int]:
         return sorted(set(self.chosen_dims)) or self.stored_dims
@@ -120,15 +113,16 @@ class Study:
         """The same study with only some of its algorithms."""
         algorithms = [algorithm for algorithm in self.algorithms if algorithm.name in names]
         readers = {name: read for name, read in self.run_readers.items() if name in names}
-        return replace(self, algorithms=algorithms, run_readers=readers, _cells={}, _held_runs={})
+        dims = _stored_dims(algorithms, self.functions)
+        return replace(self, algorithms=algorithms, run_readers=readers, stored_dims=dims, _cells={}, _held_runs={})
 
     @contextmanager
-    def holding_runs(self, dim: int) -> Iterator[dict[str, Runs]]:
-        """Keep the dimension's runs in memory meanwhile, so that several tables read them once. They are `narrowed`."""
+    def holding_runs(self, dim: int) -> Iterator[HeldRuns]:
+        """Keep the dimension's runs in memory meanwhile, so that several tables read them once."""
         if (held := self._held_runs.get(dim)) is not None:
             yield held
             return
-        self._held_runs[dim] = held = {name: narrowed(runs) for name, runs in read_runs(self.run_readers, dim)}
+        self._held_runs[dim] = held = HeldRuns(self.run_readers, self.names, dim)
         try:
             yield held
         finally:
@@ -137,7 +131,7 @@ class Study:
     def each_runs(self, dim: int) -> Iterator[tuple[str, Runs]]:
         """The name and the runs in that dimension, sorted by cell, of each algorithm that has runs."""
         if (held := self._held_runs.get(dim)) is not None:
-            return ((name, widened(runs)) for name, runs in held.items())
+            return held.each()
         return read_runs(self.run_readers, dim)
 
     def cells(self) -> list[Cell]:
@@ -160,6 +154,13 @@ class Study:
                 arrays = rows.runs[own], rows.ert[own, :end], rows.successes[own, :end]
                 cells.append(Cell(function, dim, members, names, *arrays, self.rules, self.suite))
         return cells
+
+
+def _stored_dims(algorithms: Sequence[Algorithm], functions: Sequence[int]) -> list[int]:
+    if not algorithms:
+        return []
+    cells = Coverage.concat([algorithm.coverage() for algorithm in algorithms])
+    return [int(dim) for dim in np.unique(cells.dim[np.isin(cells.function, functions)])]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -198,11 +199,16 @@ def _contents(
     if suite.is_own:
         precision = describe_precision(problems, functions or (), graded.without_optimum)
     chosen_rules, notes = choose_rules(suite, studied if any(studied) else curves, **rules)
+    algorithms = [
+        each if each.data is own else replace(each, data=own) for each, own in zip(algorithms, curves, strict=True)
+    ]
+    functions = tuple(suite.functions) if functions is None else functions
     return {
-        "algorithms": [replace(algorithm, data=own) for algorithm, own in zip(algorithms, curves, strict=True)],
+        "algorithms": algorithms,
+        "stored_dims": _stored_dims(algorithms, functions),
         "run_readers": dict(sorted({**readers, **in_memory}.items())),
         "rules": chosen_rules,
-        "functions": tuple(suite.functions) if functions is None else functions,
+        "functions": functions,
         "suite": suite,
         "precision": precision,
         "notes": notes,

@@ -2,11 +2,38 @@
 
 import gc
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
 
 # NumPy, polars and isal release the GIL, but the work between them holds it: more than four would only add memory.
 CORES = min(4, os.cpu_count() or 1)
 THREADS = CORES + 1
 """For work that sometimes waits for the disk."""
+
+
+def working_ahead(
+    work: Callable[[Item], Done], items: Iterable[Item], *, threads: int, most: int
+) -> Iterator[Future[Done]]:
+    """The work on each item, in order. Take each result before the next.
+
+    At `most` so many are ahead, so that memory does not grow with their number.
+    """
+    pool = ThreadPoolExecutor(threads)
+    ahead: deque[Future[Done]] = deque()
+    try:
+        for item in items:
+            ahead.append(pool.submit(work, item))
+            if len(ahead) > most:
+                yield ahead.popleft()
+        while ahead:
+            yield ahead.popleft()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def tune_memory() -> None:

@@ -12,7 +12,8 @@ from dynas_bounds.bounds.switching import NO_SWITCH
 from dynas_bounds.data import counts
 from dynas_bounds.data.cell import Cell
 from dynas_bounds.data.errors import UsageError
-from dynas_bounds.data.runs import TARGETS, Runs
+from dynas_bounds.data.run_readers import HeldRuns
+from dynas_bounds.data.runs import TARGETS
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.wording import series
 from dynas_bounds.tables.data import why_inadmissible
@@ -61,7 +62,7 @@ def focus(study: Study, *, splits: int = DIVISIONS, seed: int = 0) -> pl.DataFra
     counts.check_seed(seed)
     cells = sum(name in cell.names for cell in study.cells())
 
-    def rows_of(runs: dict[str, Runs], cell: Cell) -> list[Row]:
+    def rows_of(runs: HeldRuns, cell: Cell) -> list[Row]:
         if name not in cell.names:
             return []
         own = cell.names.index(name)
@@ -70,7 +71,8 @@ def focus(study: Study, *, splits: int = DIVISIONS, seed: int = 0) -> pl.DataFra
         rows = {role: _on_all_runs(cell, own, role, found[role]) for role in ROLES}
         for role, row in rows.items():
             row.setdefault("reason", taking_part.obstacle(found[role].algorithms))
-        if testable := {role: found[role] for role in ROLES if rows[role]["reason"] is None}:
+        testable = {role: found[role] for role in ROLES if rows[role]["reason"] is None}
+        if testable and their_runs:
             divided = Divisions(their_runs, cell.rules, splits, (seed, cell.function, cell.dim))
             for role, gain in held_out_gains(divided, taking_part.places, own, testable, cells).items():
                 rows[role] |= gain._asdict()

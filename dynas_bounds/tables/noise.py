@@ -13,7 +13,8 @@ from dynas_bounds.bounds.schedules import best_schedules, cost_of
 from dynas_bounds.bounds.switching import TIE, first_best, vbs_dyn
 from dynas_bounds.data import counts
 from dynas_bounds.data.cell import Cell
-from dynas_bounds.data.runs import TARGETS, Floats, Runs
+from dynas_bounds.data.run_readers import HeldRuns
+from dynas_bounds.data.runs import TARGETS, Floats
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.wording import count
 from dynas_bounds.tables.frames import frame, with_problems
@@ -56,9 +57,9 @@ def trials(study: Study, *, most: int, switch_cost: float = 0, splits: int = DIV
     counts.SPLITS.check(splits)
     counts.check_seed(seed)
 
-    def trial(runs: dict[str, Runs], cell: Cell) -> Trial:
+    def trial(runs: HeldRuns, cell: Cell) -> Trial:
         taking_part, their_runs = entrants(cell, runs, cell.rules)
-        if len(their_runs) < 2 or not cell.admissible[taking_part.places].any():
+        if their_runs is None or len(taking_part.places) < 2 or not cell.admissible[taking_part.places].any():
             return Trial(cell, taking_part, [])
         key = (seed, cell.function, cell.dim)
         results = held_out(their_runs, cell.rules, most=most, switch_cost=switch_cost, divisions=splits, seed=key)

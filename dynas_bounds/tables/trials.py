@@ -11,7 +11,8 @@ import numpy as np
 
 from dynas_bounds.bounds.divisions import needed_successes
 from dynas_bounds.data.cell import Cell, Rules
-from dynas_bounds.data.runs import Runs
+from dynas_bounds.data.run_readers import HeldRuns
+from dynas_bounds.data.runs import PooledRuns, Runs
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.threads import CORES
 
@@ -39,30 +40,27 @@ class Entrants:
         return NO_CHOICE if len(self.places) < 2 else None
 
 
-def _by_run_if_one_problem(cell: Cell, runs: dict[int, Runs]) -> dict[int, Runs]:
+def _by_run_if_one_problem(cell: Cell, runs: PooledRuns) -> PooledRuns:
     """A user's problem without variants has no luck of the instance, so there each run stands in for an instance."""
-    if cell.suite.is_coco or len({each for own in runs.values() for each in own.instance.tolist()}) > 1:
+    if cell.suite.is_coco or (runs.instance != runs.instance[0]).any():
         return runs
-    return {place: replace(own, instance=np.arange(len(own))) for place, own in runs.items()}
+    return replace(runs, instance=np.arange(len(runs)) - runs.owner.searchsorted(runs.owner))
 
 
-def entrants(cell: Cell, runs: dict[str, Runs], rules: Rules) -> tuple[Entrants, list[Runs]]:
+def entrants(cell: Cell, held: HeldRuns, rules: Rules) -> tuple[Entrants, PooledRuns | None]:
     """Who takes part under `rules`, and their runs in the cell."""
     # An algorithm without the successes for any choice can never be chosen, so it is pruned.
     successes = cell.successes[:, -1 if rules.starters == "reached-final" else 0]
-    found, their_runs = Entrants([], []), []
-    candidates = {
-        place: runs[cell.names[place]].on_function(cell.function)
-        for place in np.flatnonzero(cell.enough_runs & (successes >= needed_successes(rules))).tolist()
-        if cell.names[place] in runs
-    }
-    for place, own in _by_run_if_one_problem(cell, candidates).items():
-        if len(set(own.instance.tolist())) > 1:
-            found.places.append(place)
-            their_runs.append(own)
-        else:
-            found.one_instance.append(place)
-    return found, their_runs
+    runs = held.on_function(cell.function, cell.members[cell.enough_runs & (successes >= needed_successes(rules))])
+    if runs is None:
+        return Entrants([], []), None
+    runs = _by_run_if_one_problem(cell, runs)
+    starts = runs.owner_starts()
+    places = cell.members.searchsorted(runs.owner[starts])
+    several = np.minimum.reduceat(runs.instance, starts) < np.maximum.reduceat(runs.instance, starts)
+    if not several.all():
+        runs = runs[several.repeat(np.diff(starts, append=len(runs)))]
+    return Entrants(places[several].tolist(), places[~several].tolist()), runs
 
 
 def _on_functions(study: Study, runs: Runs) -> Runs:
@@ -85,7 +83,7 @@ def map_runs(study: Study, work: Callable[[str, int, Runs], Result]) -> Iterator
                 yield work(name, dim, own)
 
 
-def map_cells(study: Study, work: Callable[[dict[str, Runs], Cell], Result]) -> Iterator[Result]:
+def map_cells(study: Study, work: Callable[[HeldRuns, Cell], Result]) -> Iterator[Result]:
     """`work` on each cell, with every algorithm's runs in that dimension. One dimension is in memory at a time."""
     for dim, cells in groupby(study.cells(), lambda cell: cell.dim):
         with study.holding_runs(dim) as runs, ThreadPoolExecutor(CORES) as pool:

@@ -9,6 +9,7 @@ from dynas_bounds.bounds import divisions, robustness
 from dynas_bounds.bounds.switching import vbs_dyn
 from dynas_bounds.data.cell import Rules
 from dynas_bounds.data.ert import ert_curves
+from dynas_bounds.data.runs import PooledRuns, Runs
 from tests.samples import random_runs
 
 
@@ -69,20 +70,24 @@ def on_instances(seed, instances):
     return runs
 
 
+def on_designs(designs):
+    return PooledRuns.of([on_instances(0, each) for each in designs])
+
+
 FIRST = [1, 2, 3, 4, 5]
 ARCHIVE = [FIRST * 3, [*FIRST, *range(21, 31)], [*range(24, 0, -1)], [*range(21, 31), *FIRST], [*FIRST, *range(41, 51)]]
 
 
 def test_each_of_the_archives_designs_chooses_on_two_thirds_of_its_instances():
     designs = [ARCHIVE[0], ARCHIVE[1], ARCHIVE[4], [*range(1, 16)]]
-    choosing = divisions.Divisions([on_instances(0, each) for each in designs], Rules(), 100, (0,)).choosing
+    choosing = divisions.Divisions(on_designs(designs), Rules(), 100, (0,)).choosing
     ids = np.unique(np.concatenate(designs))
     assert [set(choosing[:, np.isin(ids, each)].sum(1).tolist()) for each in designs] == [{3}, {10}, {10}, {10}]
     assert 0.5 < choosing.mean(0).min() < choosing.mean(0).max() < 0.85
 
 
 def test_an_algorithm_that_a_division_leaves_nothing_to_score_is_not_chosen_there():
-    divided = divisions.Divisions([on_instances(0, each) for each in ([1, 2], [1, 3], [2, 3])], Rules(), 100, (0,))
+    divided = divisions.Divisions(on_designs([[1, 2], [1, 3], [2, 3]]), Rules(), 100, (0,))
     (block,) = divided.blocks()
     assert divided.choosing[:, 1:].all(1).any()
     assert not block.reached[:, 2].any() and block.reached[:, :2, 0].all()
@@ -92,10 +97,10 @@ def test_an_algorithm_that_a_division_leaves_nothing_to_score_is_not_chosen_ther
 def test_every_division_equals_choosing_and_scoring_by_hand(monkeypatch, starters):
     monkeypatch.setattr(divisions, "_VALUES_AT_ONCE", 5000)
     rules, runs = Rules(starters=starters), [on_instances(i, each) for i, each in enumerate(ARCHIVE)]
-    result = robustness.held_out(runs, rules)[1]
+    result = robustness.held_out(PooledRuns.of(runs), rules)[1]
     ids = np.unique(np.concatenate(ARCHIVE))
     expected = []
-    for choosing in divisions.Divisions(runs, rules, 100, (0,)).choosing:
+    for choosing in divisions.Divisions(PooledRuns.of(runs), rules, 100, (0,)).choosing:
         choose, score = (
             np.concatenate([ert_curves(each[np.isin(each.instance, ids[side])]).ert for each in runs])
             for side in (choosing, ~choosing)
@@ -106,6 +111,29 @@ def test_every_division_equals_choosing_and_scoring_by_hand(monkeypatch, starter
         expected.append(1 if np.isinf(static) and np.isinf(cost) else static / cost)
     assert {0, 1, np.inf} < set(expected)
     assert result.ratio.tolist() == pytest.approx(expected)
+
+
+def of_varied_pace(random, instances):
+    """Few distinct steps make ties, and some algorithms fail in some runs."""
+    steps = random.integers(0, 3, (len(instances), 51)) * random.choice([1, 2, 30, 1000], 3).repeat(17)
+    hits = 1 + steps.cumsum(1)
+    length = hits[:, -1].copy()
+    hits[random.random(len(hits)) < random.choice([0, 0, 0.5]), random.integers(1, 51) :] = 0
+    return Runs(np.ones(len(hits), int), np.full(len(hits), 2), np.array(instances), length, hits)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_leaving_out_those_that_cannot_be_chosen_changes_no_result(monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    rules = Rules(starters=["reached-final", "reached-split"][seed % 2], min_successes=[1, 1, 14][seed % 3])
+    designs = [*ARCHIVE, [1, 2], [2, 3]]
+    runs = PooledRuns.of([of_varied_pace(random, designs[each % len(designs)]) for each in range(60)])
+    options = {"most": 3, "switch_cost": 10 * (seed // 6)}
+    assert len(divisions.Divisions(runs, rules, 100, (0,)).keep_contenders()) < 60
+    pruned = robustness.held_out(runs, rules, **options)
+    monkeypatch.setattr(divisions.Divisions, "keep_contenders", lambda _: np.arange(60))
+    for one, other in zip(pruned, robustness.held_out(runs, rules, **options), strict=True):
+        assert np.array_equal(one.pair, other.pair) and np.array_equal(one.ratio, other.ratio)
 
 
 def test_a_copy_of_an_algorithm_changes_nothing_and_one_switch_equals_robustness():

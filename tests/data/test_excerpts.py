@@ -52,7 +52,7 @@ def test_held_runs_are_the_same_runs_and_are_let_go(factor):
     study = db.Study.of({"a": runs})
     plain = db.tables.aocc(study, budget=10**14)
     with study.holding_runs(5) as held:
-        assert np.array_equal(held["a"].hits, runs.sorted_by_cell().hits)
+        assert np.array_equal(dict(held.each())["a"].hits, runs.sorted_by_cell().hits)
         assert db.tables.aocc(study, budget=10**14).equals(plain)
     with study.holding_runs(5) as again:
         assert again is not held
