@@ -12,6 +12,7 @@ import polars as pl
 from benchmarks.calibration import NOISES, USUAL, Design, draw_runs, mean_steps
 from benchmarks.measure import SHARED
 from dynas_bounds import Study, tables
+from dynas_bounds.bounds.versus import holm
 from tests.cocopp_peer import compare
 
 STUDIES = 400
@@ -49,9 +50,13 @@ def print_against_cocopp() -> None:
             found.append(compare(first, second, Path(scratch)))
     ecdf, versus = (pl.concat(parts) for parts in zip(*found, strict=True))
     print("Largest difference of the restarted ECDF:", (ecdf["share_restarted"] - ecdf["cocopp"]).abs().max())
-    difference, same_side = (pl.col("p") - pl.col("cocopp")).abs(), (pl.col("p") < 0.05) == (pl.col("cocopp") < 0.05)
     kinds = versus.group_by("solved", neither=pl.col("ratio").is_null())
-    print(kinds.agg(pl.len(), equal=(difference < 1e-6).sum(), most=difference.max(), same_side=same_side.sum()))
+    equal = {f"equal to {name}": ((pl.col("p") - pl.col(name)).abs() < 1e-6).sum() for name in ("on_grid", "cocopp")}
+    print(kinds.agg(pl.len(), **equal, same_side=((pl.col("p") < 0.05) == (pl.col("cocopp") < 0.05)).sum()))
+    for name, easiest in (("each decade", np.inf), ("the final target", 2e-8)):
+        tests = [table.filter(pl.col("target") < easiest) for _, table in found]
+        ours, theirs = (np.concatenate([holm(each[p].to_numpy()) < 0.05 for each in tests]) for p in ("p", "cocopp"))
+        print(f"On {name}, after Holm's correction: {(ours != theirs).sum()} of {len(ours)} verdicts differ.")
 
 
 if __name__ == "__main__":

@@ -121,3 +121,8 @@ def test_the_p_values_are_cocopps(beside_cocopp):
     table = beside_cocopp[1].with_columns(difference=(pl.col("p") - pl.col("cocopp")).abs())
     assert len(table.filter("solved")) > 50 and table.filter("solved")["difference"].max() < 1e-8
     assert len(table.filter(~pl.col("solved"))) > 200 and table["difference"].max() < 0.001
+
+
+def test_with_failures_the_p_values_differ_from_cocopps_only_by_the_grid(beside_cocopp):
+    table = beside_cocopp[1]
+    assert (table["p"] - table["on_grid"]).abs().max() < 1e-8 < (table["cocopp"] - table["on_grid"]).abs().max()
