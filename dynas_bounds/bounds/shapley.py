@@ -11,7 +11,7 @@ from dynas_bounds.data.runs import Floats, Ints
 
 EXACT_UP_TO = 14
 SAMPLES = 400
-_ORDERS_AT_ONCE = 200
+_ORDERS_AT_ONCE = 400
 
 
 class Dynamic(NamedTuple):

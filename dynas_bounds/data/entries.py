@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ import polars as pl
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.ert import ert_curves
 from dynas_bounds.data.progress import Progress, blank_curves
-from dynas_bounds.data.runs import TARGETS, Coverage, Curves, Ints, Problem, Runs
+from dynas_bounds.data.runs import TARGETS, Coverage, Curves, Ints, PooledRuns, Problem, Runs
 from dynas_bounds.data.sealed import checksum_of, read_verified, seal_of, write_frame
 from dynas_bounds.data.threads import working_ahead
 
@@ -117,7 +117,7 @@ class Entry:
         return own.function.repeat(own.runs), own.dim.repeat(own.runs), lists
 
     def runs(self, dim: int | None = None) -> Runs:
-        return runs_of([self], dim)[0]
+        return runs_of([self], dim).owned_by(0)
 
     def __call__(self, dim: int) -> Runs:
         """An entry is its own reader of runs, so that a study can tell which runs are in files."""
@@ -135,14 +135,13 @@ class Entry:
         return replace(self.summary, data=self.runs()) if self.has_runs else self.summary
 
 
-def runs_of(entries: Sequence[Entry], dim: int | None) -> list[Runs]:
-    if not entries:
-        return []
+def runs_of(entries: Sequence[Entry], dim: int | None) -> PooledRuns:
     functions, dims, scans = zip(*(entry._scan(_RUN_COLUMNS, dim) for entry in entries), strict=True)
     table = pl.concat(pl.collect_all(scans))
     instance, length, hits = (column.explode().to_numpy() for column in table)
-    rows = Runs(np.concatenate(functions), np.concatenate(dims), instance, length, hits.reshape(-1, len(TARGETS)))
-    return [rows[start:stop] for start, stop in pairwise(accumulate(map(len, dims), initial=0))]
+    owner = np.arange(len(entries)).repeat(list(map(len, dims)))
+    cells = np.concatenate(functions), np.concatenate(dims)
+    return PooledRuns(*cells, instance, length, hits.reshape(-1, len(TARGETS)), owner)
 
 
 def _decoded(files: Sequence[bytes]) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """The runs of many algorithms in one dimension, from the store or from memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -10,17 +11,22 @@ from dynas_bounds.data.runs import Ints, PooledRuns, Runs
 
 RunReaders = Mapping[str, Callable[[int], Runs]]
 
-_ALGORITHMS_A_POOL = 8  # Larger pools do not fit into the memory that a report's overview has freed.
+
+def _pools(readers: RunReaders, dim: int) -> Iterator[tuple[list[str], PooledRuns]]:
+    """A few algorithms at a time, in order: their names, and their runs, each one's sorted by cell."""
+    for _, alike in groupby(readers.items(), lambda pair: isinstance(pair[1], Entry)):
+        while some := dict(islice(alike, FILES_AT_ONCE)):
+            if entries := [read for read in some.values() if isinstance(read, Entry)]:
+                yield list(some), runs_of(entries, dim)
+            else:
+                yield list(some), PooledRuns.of([read(dim).sorted_by_cell() for read in some.values()])
 
 
 def read_runs(readers: RunReaders, dim: int) -> Iterator[tuple[str, Runs]]:
     """Each algorithm's runs, sorted by cell."""
-    remaining = iter(readers.items())
-    while some := dict(islice(remaining, FILES_AT_ONCE)):
-        entries = {name: read for name, read in some.items() if isinstance(read, Entry)}
-        stored = dict(zip(entries, runs_of(list(entries.values()), dim), strict=True))
-        for name, read in some.items():
-            yield name, stored[name] if name in stored else read(dim).sorted_by_cell()
+    for names, pool in _pools(readers, dim):
+        for owner, name in enumerate(names):
+            yield name, pool.owned_by(owner)
 
 
 def _narrow(values: Ints) -> np.ndarray:
@@ -40,18 +46,16 @@ class HeldRuns:
         self._names = names
         self._pools: list[tuple[list[int], PooledRuns]] = []
         place_of = {name: place for place, name in enumerate(names)}
-        remaining = read_runs({name: readers[name] for name in names if name in readers}, dim)
-        while some := {place_of[name]: runs for name, runs in islice(remaining, _ALGORITHMS_A_POOL)}:
-            pool = PooledRuns.of(list(some.values()), list(some))
-            self._pools.append((list(some), PooledRuns(*map(_narrow, vars(pool).values()))))
+        for some, pool in _pools({name: readers[name] for name in names if name in readers}, dim):
+            places = [place_of[name] for name in some]
+            placed = replace(pool, owner=np.take(places, pool.owner))
+            self._pools.append((places, PooledRuns(*map(_narrow, vars(placed).values()))))
 
     def each(self) -> Iterator[tuple[str, Runs]]:
         """What `read_runs` gives."""
         for places, pool in self._pools:
-            runs = Runs(*map(_wide, (pool.function, pool.dim, pool.instance, pool.length, pool.hits)))
             for place in places:
-                start, stop = pool.owner.searchsorted((place, place + 1)).tolist()
-                yield self._names[place], runs[start:stop]
+                yield self._names[place], Runs(*map(_wide, vars(pool.owned_by(place)).values()))
 
     def on_function(self, function: int, places: Ints) -> PooledRuns | None:
         """The runs of some algorithms, as narrow as they are held. None if they have none."""

@@ -148,10 +148,13 @@ class PooledRuns(Runs):
     owner: Ints
 
     @classmethod
-    def of(cls, parts: Sequence[Runs], owners: Sequence[int] | None = None) -> Self:
-        """By default, the owners are numbered from 0."""
-        owner = np.repeat(range(len(parts)) if owners is None else owners, [len(part) for part in parts])
+    def of(cls, parts: Sequence[Runs]) -> Self:
+        owner = np.arange(len(parts)).repeat([len(part) for part in parts])
         return cls(**vars(Runs.concat(parts)), owner=owner)
+
+    def owned_by(self, owner: int) -> Runs:
+        own = slice(*self.owner.searchsorted((owner, owner + 1)).tolist())
+        return Runs(self.function[own], self.dim[own], self.instance[own], self.length[own], self.hits[own])
 
     def owner_starts(self) -> Ints:
         return np.flatnonzero(np.diff(self.owner, prepend=-1))
