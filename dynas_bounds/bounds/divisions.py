@@ -18,7 +18,7 @@ from dynas_bounds.data.ert import evaluations_spent
 from dynas_bounds.data.runs import Bools, Floats, Ints, PooledRuns
 
 DIVISIONS = 100
-_VALUES_AT_ONCE = 1_500_000
+_VALUES_AT_ONCE = 3_000_000
 
 
 def needed_successes(rules: Rules) -> int:

@@ -14,8 +14,8 @@ def average_ranks(values: Floats) -> Floats:
     >>> average_ranks(np.array([5.0, np.inf, 2.0, np.inf])).tolist()
     [2.0, 3.5, 1.0, 3.5]
     """
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") + 1) / 2
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (ties.cumsum() - (ties - 1) / 2)[place]
 
 
 def single_best_solver(cells: Sequence[Cell], algorithms: int) -> int | None:

@@ -8,18 +8,27 @@ import numpy as np
 
 from dynas_bounds.data.entries import FILES_AT_ONCE, Entry, runs_of
 from dynas_bounds.data.runs import Ints, PooledRuns, Runs
+from dynas_bounds.data.threads import working_ahead
 
 RunReaders = Mapping[str, Callable[[int], Runs]]
 
 
-def _pools(readers: RunReaders, dim: int) -> Iterator[tuple[list[str], PooledRuns]]:
-    """A few algorithms at a time, in order: their names, and their runs, each one's sorted by cell."""
+def _batches(readers: RunReaders) -> Iterator[RunReaders]:
+    """A few at a time, in order. Those of a batch are all in files, or all in memory."""
     for _, alike in groupby(readers.items(), lambda pair: isinstance(pair[1], Entry)):
         while some := dict(islice(alike, FILES_AT_ONCE)):
-            if entries := [read for read in some.values() if isinstance(read, Entry)]:
-                yield list(some), runs_of(entries, dim)
-            else:
-                yield list(some), PooledRuns.of([read(dim).sorted_by_cell() for read in some.values()])
+            yield some
+
+
+def _pools(readers: RunReaders, dim: int) -> Iterator[tuple[list[str], PooledRuns]]:
+    """Each batch's names and runs. An algorithm's runs are sorted by cell."""
+
+    def pooled(some: RunReaders) -> tuple[list[str], PooledRuns]:
+        if entries := [read for read in some.values() if isinstance(read, Entry)]:
+            return list(some), runs_of(entries, dim)
+        return list(some), PooledRuns.of([read(dim).sorted_by_cell() for read in some.values()])
+
+    return (reading.result() for reading in working_ahead(pooled, _batches(readers), threads=1, most=1))
 
 
 def read_runs(readers: RunReaders, dim: int) -> Iterator[tuple[str, Runs]]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import jinja2
@@ -38,9 +39,11 @@ class Row(NamedTuple):
 
 def script_json(data: Any) -> Markup:
     """JSON that no text in it can close the script element around it."""
-    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, default=np.ndarray.tolist)
-    if "NaN" in text or "Infinity" in text:  # Python writes these, but they are not JSON.
-        text = json.dumps(json.loads(text, parse_constant=lambda _: None), separators=(",", ":"), ensure_ascii=False)
+    dumps = partial(json.dumps, separators=(",", ":"), ensure_ascii=False, default=np.ndarray.tolist)
+    try:
+        text = dumps(data, allow_nan=False)
+    except ValueError:  # JSON has no NaN and no infinity.
+        text = dumps(json.loads(dumps(data), parse_constant=lambda _: None))
     return Markup(text.replace("<", "\\u003c"))
 
 
