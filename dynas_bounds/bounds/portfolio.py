@@ -13,7 +13,7 @@ from dynas_bounds.data.runs import Floats, Ints
 EXACT_PLAYERS = 100
 EXACT_PAIR_LOOKUPS = 600_000
 BEAM = 12
-_FUNCTIONS_AT_ONCE = 4
+_FUNCTIONS_AT_ONCE = 2
 
 
 class Portfolio(NamedTuple):

@@ -1,6 +1,7 @@
 """Shapley values: what an algorithm adds to the value of a portfolio, on average over all orders of joining."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -69,33 +70,40 @@ def _exact(game: Game) -> Floats:
     return roles / len(game.best)
 
 
-def _marginal_values(game: Game, orders: Ints, floor: Floats) -> Floats:
-    """What each player adds in each order, as order × role × player."""
+def _gains(game: Game, orders: Ints, floor: Floats) -> Iterator[tuple[np.ndarray, ...]]:
+    """Each time that a newcomer lowers a cost: the order, the function, the newcomer, the cost before, and its
+    costs alone, as starter and as finisher."""
     functions, players, targets = game.head.shape
     cost = np.full((len(orders), functions), np.inf)
     best_head, best_tail = np.full((2, cost.size, targets), np.inf)
     heads, tails = game.head.reshape(-1, targets), game.tail.reshape(-1, targets)
-    added = np.zeros((len(orders), 3, players))
     for newcomers in orders.T:
         # One whose best T with any partner is no gain now never will be, since costs only fall.
-        state = np.flatnonzero(floor[newcomers] < cost)
+        state = np.flatnonzero(floor.take(newcomers, 0) < cost)
         order, function = np.divmod(state, functions)
-        own = function * players + newcomers[order]
+        own, before = function * players + newcomers[order], cost.take(state)
         joint_head, joint_tail = best_head.take(state, 0), best_tail.take(state, 0)
         np.minimum(joint_head, heads.take(own, 0), out=joint_head)
         np.minimum(joint_tail, tails.take(own, 0), out=joint_tail)
         # Few lower the cost at once, and only those need a role.
-        gaining = np.flatnonzero((joint_head + joint_tail < cost.take(state)[:, None]).any(1))
+        gaining = np.flatnonzero((joint_head + joint_tail < before[:, None]).any(1))
         if len(gaining):
-            changed, order, function = state[gaining], order[gaining], function[gaining]
-            head, tail = heads[own[gaining]], tails[own[gaining]]
-            ways = head[:, -1], (head + best_tail[changed]).min(1), (best_head[changed] + tail).min(1)
-            before = cost.take(changed)
-            after = np.minimum.reduce([before, *ways])
-            np.add.at(added, (order, _role(*ways), newcomers[order]), game.best[function] * (1 / after - 1 / before))
-            cost.put(changed, after)
+            changed, order, own, before = state[gaining], order[gaining], own[gaining], before[gaining]
+            head, tail = heads.take(own, 0), tails.take(own, 0)
+            starting, finishing = head + best_tail.take(changed, 0), best_head.take(changed, 0) + tail
+            ways = head[:, -1].copy(), starting.min(1), finishing.min(1)
+            cost.put(changed, np.minimum.reduce([before, *ways]))
+            yield order, function[gaining], newcomers[order], before, *ways
         best_head[state], best_tail[state] = joint_head, joint_tail
-    return np.asarray(added / functions)
+
+
+def _marginal_values(game: Game, orders: Ints, floor: Floats) -> Floats:
+    """What each player adds in each order, as order × role × player."""
+    order, function, newcomer, before, *ways = map(np.concatenate, zip(*_gains(game, orders, floor), strict=True))
+    gain = game.best[function] * (1 / np.minimum.reduce([before, *ways]) - 1 / before)
+    added = np.zeros((len(orders), 3, len(game.players)))
+    np.add.at(added, (order, _role(*ways), newcomer), gain / len(game.best))
+    return added
 
 
 def dynamic_shapley(game: Game, *, samples: int = SAMPLES, seed: int = 0, exact_up_to: int = EXACT_UP_TO) -> Dynamic:
