@@ -26,18 +26,22 @@ class Excerpt(Algorithm):
         return self.whole
 
 
+def _compact(curves: Curves) -> Curves:
+    """Successes take as few bits as the runs allow."""
+    bits = np.min_scalar_type(-2 * int(curves.runs.max(initial=1)) - 1)
+    return Curves(curves.function, curves.dim, curves.runs, curves.ert, curves.successes.astype(bits, copy=False))
+
+
 def _within(curves: Curves, dims: Collection[int]) -> Curves:
-    """A copy, so that the rest can be freed, unless all is wanted. Successes take as few bits as the runs allow."""
-    wanted = (curves.dim[:, None] == list(dims)).any(1)
-    own = curves if wanted.all() else curves[wanted]
-    bits = np.min_scalar_type(-2 * int(own.runs.max(initial=1)) - 1)
-    return Curves(own.function, own.dim, own.runs, own.ert, own.successes.astype(bits))
+    """A copy, so that the rest can be freed, unless all is wanted."""
+    wanted = np.array([dim in dims for dim in curves.dim.tolist()])
+    return curves if wanted.all() else curves[wanted]
 
 
 def excerpt(entry: Entry, dims: Collection[int], *, spare: bool) -> Entry:
-    curves, whole = entry.summary.curves(), entry.summary.coverage()
+    curves = _compact(entry.summary.curves())
+    whole, spares = Coverage(curves.function, curves.dim, curves.runs), [curves] if spare else []
     details: dict[str, Any] = vars(entry.summary) | {"data": _within(curves, dims)}
-    spares = [_within(curves, set(curves.dim.tolist()))] if spare else []
     return replace(entry, summary=Excerpt(**details, dims=frozenset(dims), file=entry.file, whole=whole, spare=spares))
 
 
@@ -47,7 +51,7 @@ def _whole_curves(excerpts: Sequence[Excerpt]) -> Iterator[Curves]:
         if all(each.spare for each in some):
             yield from (each.spare.pop() for each in some)
         else:
-            yield from curves_of([each.file.read() for each in some])
+            yield from map(_compact, curves_of([each.file.read() for each in some]))
 
 
 def covering(algorithms: Sequence[Algorithm], dims: Collection[int]) -> Sequence[Algorithm]:

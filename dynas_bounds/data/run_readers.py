@@ -6,17 +6,19 @@ from itertools import groupby, islice
 
 import numpy as np
 
-from dynas_bounds.data.entries import FILES_AT_ONCE, Entry, runs_of
+from dynas_bounds.data.entries import Entry, runs_of
 from dynas_bounds.data.runs import Ints, PooledRuns, Runs
 from dynas_bounds.data.threads import working_ahead
 
 RunReaders = Mapping[str, Callable[[int], Runs]]
 
+_ALGORITHMS_A_POOL = 24  # Larger pools do not fit into the gaps in memory that a report's overview leaves.
+
 
 def _batches(readers: RunReaders) -> Iterator[RunReaders]:
     """A few at a time, in order. Those of a batch are all in files, or all in memory."""
     for _, alike in groupby(readers.items(), lambda pair: isinstance(pair[1], Entry)):
-        while some := dict(islice(alike, FILES_AT_ONCE)):
+        while some := dict(islice(alike, _ALGORITHMS_A_POOL)):
             yield some
 
 
