@@ -6,6 +6,7 @@ from dynas_bounds.data.runs import Bools, Floats
 
 _ROUNDING = 1.01
 _NEAR_TIE = 1e-9
+_RIVALS_A_STEP = 8
 
 
 def _totals(steps: Floats) -> Floats:
@@ -24,6 +25,8 @@ def contenders(least: Floats, most: Floats) -> Bools:
     """
     if not most.size:
         return np.ones(least.shape[1], bool)
+    # Any rivals would do, and these few rule out nearly as many as all.
+    most = most[:, np.unique(np.argpartition(most, min(_RIVALS_A_STEP, most.shape[1] - 1))[:, :_RIVALS_A_STEP])]
     lowest, highest = _totals(least), _totals(most * _ROUNDING)
     slack = _NEAR_TIE * highest[-1].min()
     found = np.zeros(least.shape[1], bool)

@@ -37,9 +37,10 @@ NAMED_DOTS = 8
 
 def ert_distribution(analysis: Analysis) -> Chart:
     columns, dim, functions = "function dim algorithm ert", analysis.dim, analysis.functions
+    everyone = pl.Series(analysis.study.names)
     parts = [
         frame(
-            {"function": cell.function, "dim": dim, "algorithm": cell.names, "ert": cell.usable[:, -1]},
+            {"function": cell.function, "dim": dim, "algorithm": everyone[cell.members], "ert": cell.usable[:, -1]},
             columns,
         )
         for cell in analysis.study.cells()
@@ -48,14 +49,15 @@ def ert_distribution(analysis: Analysis) -> Chart:
     # Golden-ratio offsets spread the dots evenly without randomness.
     offsets = (np.arange(len(table)) * 0.618 % 1 - 0.5) * min(0.6, len(table) / len(functions) / 20)
     labels = {name: plain(name) for name in analysis.study.names}
+    links = {function: link(function, dim) for function in functions}
     dots = {
         "type": "scatter",
         "mode": "markers",
         "name": "An admissible algorithm",
         "x": (np.searchsorted(functions, table["function"]) + offsets).round(2).tolist(),
         "y": table["ert"].round_sig_figs(6).to_list(),
-        "text": [labels[name] for name in table["algorithm"]],
-        "customdata": [link(function, dim) for function in table["function"]],
+        "text": [labels[name] for name in table["algorithm"].to_list()],
+        "customdata": [links[function] for function in table["function"].to_list()],
         "hovertemplate": "%{text}<br>ERT %{y:,.4~r}<extra></extra>",
         "marker": {
             "color": MUTED,
