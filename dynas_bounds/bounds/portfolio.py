@@ -13,7 +13,6 @@ from dynas_bounds.data.runs import Floats, Ints
 EXACT_PLAYERS = 100
 EXACT_PAIR_LOOKUPS = 600_000
 BEAM = 12
-_FUNCTIONS_AT_ONCE = 2
 
 
 class Portfolio(NamedTuple):
@@ -34,18 +33,17 @@ def _values_with(game: Game, members: list[int]) -> Floats:
 def _best_partner(game: Game, first: int, partners: Ints, ceilings: Floats, record: float) -> tuple[int, float] | None:
     """The partner with which `first` beats the `record` sum of values by most, and that sum.
 
-    `ceilings` (function × partner) are at least the pairs' values. They give way to the true values a few functions
-    at a time, and a partner drops out as soon as it cannot win.
+    `ceilings` (function × partner) are at least the pairs' values. They give way to the true values a function at a
+    time, the highest first, and a partner drops out as soon as it cannot win.
     """
     totals = ceilings.sum(0)
     alive = np.flatnonzero(totals > record + TIE)
-    for start in range(0, len(game.best), _FUNCTIONS_AT_ONCE):
+    for function in np.argsort(-ceilings.sum(1)).tolist():
         if not len(alive):
             return None
-        some = slice(start, start + _FUNCTIONS_AT_ONCE)
-        head = np.minimum(game.head[some, partners[alive]], game.head[some, [first]])
-        tail = np.minimum(game.tail[some, partners[alive]], game.tail[some, [first]])
-        totals[alive] += (game.best[some, None] / (head + tail).min(-1) - ceilings[some, alive]).sum(0)
+        head, tail, others = game.head[function], game.tail[function], partners[alive]
+        cost = np.minimum(head.take(others, 0), head[first]) + np.minimum(tail.take(others, 0), tail[first])
+        totals[alive] += game.best[function] / cost.min(1) - ceilings[function, alive]
         alive = alive[totals[alive] > record + TIE]
     if not len(alive):
         return None
