@@ -20,7 +20,7 @@ from dynas_bounds.data.threads import working_ahead
 
 Data = Runs | Curves | Progress
 
-FILES_AT_ONCE = 32
+FILES_AT_ONCE = 96
 """Decoding many files at once takes half the time of one after another."""
 
 _CURVE_COLUMNS = ["function", "dim", "runs", "ert", "successes"]

@@ -12,7 +12,7 @@ from dynas_bounds.data.threads import working_ahead
 
 RunReaders = Mapping[str, Callable[[int], Runs]]
 
-_ALGORITHMS_A_POOL = 24  # Larger pools do not fit into the gaps in memory that a report's overview leaves.
+_ALGORITHMS_A_POOL = 72  # Larger pools do not fit into the gaps in memory that a report's overview leaves.
 
 
 def _batches(readers: RunReaders) -> Iterator[RunReaders]:
