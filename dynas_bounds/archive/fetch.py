@@ -22,7 +22,7 @@ from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.files import StrPath
 from dynas_bounds.data.store import NameTakenError, Store
 from dynas_bounds.data.suite import BBOB, BOXED, SUITES, is_coco, usual_spelling
-from dynas_bounds.data.threads import CORES
+from dynas_bounds.data.threads import cores
 from dynas_bounds.data.wording import series
 
 DEFAULT_URLS = (
@@ -163,7 +163,7 @@ class _Fetcher:
     client: Client
     on_progress: Callable[[float, float], None]
     readers: Readers
-    reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(CORES))
+    reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(cores()))
     shares: dict[Item, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

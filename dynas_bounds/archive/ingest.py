@@ -32,7 +32,7 @@ from dynas_bounds.data.names import clean_name
 from dynas_bounds.data.runs import Curves, Problem
 from dynas_bounds.data.store import Store
 from dynas_bounds.data.suite import is_coco, suite_name
-from dynas_bounds.data.threads import THREADS, working_ahead
+from dynas_bounds.data.threads import cores, working_ahead
 
 Source = StrPath | pl.DataFrame
 FRAME = "data frame"
@@ -265,7 +265,8 @@ def add(
     reader = partial(read, name=name, experiments=experiments, request=request)
     with readers_for(sum(not isinstance(source, pl.DataFrame) for source in sources)) as readers:
         tasks = (partial(reader, source) for source in sources)
-        readings = working_ahead(readers.run, tasks, threads=THREADS, most=4 * THREADS)
+        threads = cores() + 1  # One may be waiting for the disk.
+        readings = working_ahead(readers.run, tasks, threads=threads, most=4 * threads)
         for source, reading in zip(sources, readings, strict=True):
             tally.record(_origin(source), partial(store, reading))
     return tally.close()

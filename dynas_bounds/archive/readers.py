@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from dynas_bounds.data.threads import CORES, tune_memory
+from dynas_bounds.data.threads import cores, tune_memory
 from dynas_bounds.data.workers import local_pool
 
 Read = TypeVar("Read")
@@ -53,13 +53,14 @@ _RUNNING: ContextVar[Readers] = ContextVar("readers", default=Readers())  # noqa
 @contextmanager
 def readers_for(data_sets: int) -> Iterator[Readers]:
     """Within another call's block, it gives the same readers."""
+    further = cores() - 1
     # A worker of multiprocessing's pool may not start processes.
-    if _RUNNING.get().pool or data_sets < FEWEST_DATA_SETS or CORES == 1 or multiprocessing.current_process().daemon:
+    if _RUNNING.get().pool or data_sets < FEWEST_DATA_SETS or not further or multiprocessing.current_process().daemon:
         yield _RUNNING.get()
         return
-    with local_pool(CORES - 1, _ONE_THREAD) as pool:
+    with local_pool(further, _ONE_THREAD) as pool:
         readers = Readers(pool)
-        for _ in range(CORES - 1):
+        for _ in range(further):
             pool.submit(_prepare).add_done_callback(lambda _: readers.idle.release())
         token = _RUNNING.set(readers)
         try:

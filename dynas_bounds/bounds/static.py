@@ -15,7 +15,7 @@ def average_ranks(values: Floats) -> Floats:
     [2.0, 3.5, 1.0, 3.5]
     """
     _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return (ties.cumsum() - (ties - 1) / 2)[place]
+    return np.asarray(ties.cumsum() - (ties - 1) / 2)[place]
 
 
 def single_best_solver(cells: Sequence[Cell], algorithms: int) -> int | None:

@@ -1,7 +1,6 @@
 """How many threads share a job, and how a process that is ours alone handles memory."""
 
 import gc
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,10 +9,13 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
-# NumPy, polars and isal release the GIL, but the work between them holds it: more than four would only add memory.
-CORES = min(4, os.cpu_count() or 1)
-THREADS = CORES + 1
-"""For work that sometimes waits for the disk."""
+
+def cores() -> int:
+    """How many to use. Polars knows a job's or a container's share of the machine, which `os.cpu_count` does not."""
+    import polars as pl
+
+    # NumPy, polars and isal release the GIL, but the work between them holds it: more than four would only add memory.
+    return min(4, pl.thread_pool_size())
 
 
 def working_ahead(

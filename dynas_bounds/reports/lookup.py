@@ -110,7 +110,7 @@ def _left_out(study: Study, cells: list[Spec]) -> dict[int, list[str]]:
     for name, problems in damaged(study).group_by("algorithm").agg("reason").rows():
         sentences[places[name]] += [f"Warning: {problem}" for problem in problems[:NAMED_PROBLEMS]]
         if len(problems) > NAMED_PROBLEMS:
-            sentences[places[name]].append(f"`dynas-bounds table excluded` lists all {len(problems):,} problems.")
+            sentences[places[name]].append(f"`dynas-bounds table excluded` lists all {len(problems):,} faults.")
     return sentences
 
 

@@ -14,7 +14,7 @@ from dynas_bounds.data.cell import Cell, Rules
 from dynas_bounds.data.run_readers import HeldRuns
 from dynas_bounds.data.runs import PooledRuns, Runs
 from dynas_bounds.data.study import Study
-from dynas_bounds.data.threads import CORES
+from dynas_bounds.data.threads import cores
 
 Result = TypeVar("Result")
 
@@ -86,5 +86,5 @@ def map_runs(study: Study, work: Callable[[str, int, Runs], Result]) -> Iterator
 def map_cells(study: Study, work: Callable[[HeldRuns, Cell], Result]) -> Iterator[Result]:
     """`work` on each cell, with every algorithm's runs in that dimension. One dimension is in memory at a time."""
     for dim, cells in groupby(study.cells(), lambda cell: cell.dim):
-        with study.holding_runs(dim) as runs, ThreadPoolExecutor(CORES) as pool:
+        with study.holding_runs(dim) as runs, ThreadPoolExecutor(cores()) as pool:
             yield from pool.map(partial(work, runs), cells)

@@ -1,6 +1,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import psutil
@@ -15,7 +17,7 @@ from tests.samples import RUNS, coco_files, write
 @pytest.fixture
 def readers(monkeypatch):
     """With one further process, which has started."""
-    monkeypatch.setattr(module, "CORES", 2)
+    monkeypatch.setattr(module, "cores", lambda: 2)
     with readers_for(FEWEST_DATA_SETS) as started:
         assert started.idle.acquire(timeout=60)
         started.idle.release()
@@ -56,7 +58,7 @@ def test_reading_goes_on_when_a_process_is_killed(readers):
 
 
 def test_the_processes_end_with_the_block(monkeypatch):
-    monkeypatch.setattr(module, "CORES", 2)
+    monkeypatch.setattr(module, "cores", lambda: 2)
     with readers_for(FEWEST_DATA_SETS) as readers:
         worker = readers.pool.submit(os.getpid).result()
     assert not psutil.pid_exists(worker)
@@ -68,3 +70,16 @@ def test_a_worker_of_a_pool_can_add_many_paths(tmp_path, home):
     paths = [write(tmp_path / f"set{number}", coco_files()) for number in range(FEWEST_DATA_SETS)]
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert len(pool.apply(db.add, [paths], {"home": home})) == FEWEST_DATA_SETS
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="This system cannot pin a process to a core.")
+def test_a_job_that_was_given_one_core_starts_no_process(monkeypatch):
+    monkeypatch.delenv("POLARS_MAX_THREADS", raising=False)
+    script = f"""
+import os
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+from dynas_bounds.archive.readers import readers_for
+with readers_for({FEWEST_DATA_SETS}) as readers:
+    print(readers.pool)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "None\n"
