@@ -40,7 +40,7 @@ def parse(data: bytes, where: str) -> list[Item]:
     limits.CATALOGUE.check(len(data), where)
     try:
         rows = ast.literal_eval(data.decode("utf-8-sig").strip())
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+    except SyntaxError, ValueError, TypeError, MemoryError, RecursionError:
         rows = None
     if not isinstance(rows, list | tuple):
         raise DynasError(f"{where} is no catalogue: it should be a list of (path, sha256, size).")

@@ -40,7 +40,7 @@ class DataSet:
     suite: str = ""
     legend: OwnProblems | None = None
 
-    def only(self, kept: Bools) -> "DataSet":
+    def only(self, kept: Bools) -> DataSet:
         return replace(
             self, runs=self.runs[kept], origin=self.origin[kept], lowest=self.lowest[kept], unknown=self.unknown[kept]
         )

@@ -32,7 +32,7 @@ class _Run(NamedTuple):
     dim: int
     instance: int
 
-    def renamed(self, column: str, name: str) -> "_Run":
+    def renamed(self, column: str, name: str) -> _Run:
         return self._replace(algorithm=name) if column == "algorithm" else self._replace(problem=name)
 
 

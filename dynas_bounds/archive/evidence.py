@@ -40,7 +40,7 @@ class Claims:
     offset: Floats
 
     @classmethod
-    def of(cls, pairing: Pairing, contents: Contents) -> "Claims":
+    def of(cls, pairing: Pairing, contents: Contents) -> Claims:
         origin, number = np.array(pairing.origin, np.int64), np.array(pairing.number, np.int64)
         instance = np.array([run.instance for run in pairing.listed], np.int64)
         length = np.array([run.length for run in pairing.listed], np.int64)

@@ -16,10 +16,11 @@ from dynas_bounds.archive import catalogue, limits
 from dynas_bounds.archive.catalogue import Item
 from dynas_bounds.archive.download import POLL_SECONDS, Client, verify
 from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_entry
-from dynas_bounds.archive.readers import Readers, readers_for
+from dynas_bounds.archive.readers import readers_for
 from dynas_bounds.data.entries import Algorithm, Entry
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.files import StrPath
+from dynas_bounds.data.helpers import Helpers
 from dynas_bounds.data.store import NameTakenError, Store
 from dynas_bounds.data.suite import BBOB, BOXED, SUITES, is_coco, usual_spelling
 from dynas_bounds.data.threads import cores
@@ -162,7 +163,7 @@ class _Fetcher:
     store: Store
     client: Client
     on_progress: Callable[[float, float], None]
-    readers: Readers
+    readers: Helpers
     reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(cores()))
     shares: dict[Item, float] = field(default_factory=dict)
 

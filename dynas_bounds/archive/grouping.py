@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -25,8 +25,6 @@ FULL_EXPERIMENT = 15
 DESIGN_OF_2009 = Counter({1: 3, 2: 3, 3: 3, 4: 3, 5: 3})
 """Runs by instance. Some experiments of that year spread the repetitions over several folders."""
 DEFAULT_NAMES = ("", "ALG", "algorithm_name")
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class _Batch:
     instances: list[int]
 
 
-def _by(batches: Iterable[_Batch], key: Callable[[_Batch], Key]) -> dict[Key, list[_Batch]]:
+def _by[Key: Hashable](batches: Iterable[_Batch], key: Callable[[_Batch], Key]) -> dict[Key, list[_Batch]]:
     groups = defaultdict(list)
     for batch in batches:
         groups[key(batch)].append(batch)

@@ -30,16 +30,16 @@ class Evaluations(NamedTuple):
     value: Floats
     line: Counts
 
-    def at(self, rows: Ints | slice) -> "Evaluations":
+    def at(self, rows: Ints | slice) -> Evaluations:
         return Evaluations(self.run[rows], self.evaluation[rows], self.value[rows], self.line[rows])
 
-    def in_order(self) -> "Evaluations":
+    def in_order(self) -> Evaluations:
         """Run by run, and by evaluation."""
         rows = self.at(self.run.argsort(kind="stable")) if (self.run[1:] < self.run[:-1]).any() else self
         backwards = (rows.run[1:] == rows.run[:-1]) & (rows.evaluation[1:] < rows.evaluation[:-1])
         return rows.at(np.lexsort((rows.evaluation, rows.run))) if backwards.any() else rows
 
-    def reduced(self) -> "Evaluations":
+    def reduced(self) -> Evaluations:
         """The improvements, and each run's first and last row. No other row can matter, whatever rows are to come."""
         rows = self.in_order()
         new_run = rows.run[1:] != rows.run[:-1]
@@ -109,8 +109,7 @@ class Improvements:
                 np.split(rows.evaluation[better].astype(np.int64), cuts),
                 np.split(rows.value[better], cuts),
             )
-            found += map(
-                Course, rows.evaluation[starts].tolist(), rows.evaluation[ends - 1].tolist(), evaluations, values
-            )
+            first, last = rows.evaluation[starts].tolist(), rows.evaluation[ends - 1].tolist()
+            found += map(Course, first, last, evaluations, values, strict=True)
         limits.IMPROVEMENTS.check(sum(len(course.values) for course in found), "It")
         return found

@@ -51,7 +51,7 @@ class Ingested:
     suite: str
 
     @classmethod
-    def of(cls, algorithm: Algorithm, outcome: str, suite: str) -> "Ingested":
+    def of(cls, algorithm: Algorithm, outcome: str, suite: str) -> Ingested:
         data = algorithm.data.sorted_by_cell()
         runs = None if isinstance(data, Curves) else len(data)
         folders = algorithm.settings.get("folders", 1)

@@ -34,7 +34,7 @@ class _Piece(NamedTuple):
     def is_plain(self, layout: Layout) -> bool:
         """Whether each run has its heading, and is too short to hold a line past the limit."""
         starts, ends = self.spans
-        is_short = len(self.text) <= _LONGEST_LINE or max(map(sub, ends, [0, *ends])) <= _LONGEST_LINE
+        is_short = len(self.text) <= _LONGEST_LINE or max(map(sub, ends, [0, *ends], strict=False)) <= _LONGEST_LINE
         return is_short and starts[0] > 0 and self.text.startswith(layout.heading)
 
 
@@ -60,7 +60,7 @@ class _Batch:
         """Where each row starts in the text, and where the last one ends."""
         edges = np.flatnonzero(np.frombuffer(self.text, np.uint8) == 10) + 1
         row = int(np.diff(edges).argmax())
-        limits.LINE.check(int(edges[row + 1] - edges[row]), f"A line of {self.place_of(edges[row])[0].name}")
+        limits.LINE.check(int(edges[row + 1] - edges[row]), f"A line of {self.place_of(int(edges[row]))[0].name}")
         return edges
 
     def runs_at(self, places: Ints) -> Ints:

@@ -82,7 +82,7 @@ def irregular_row(line: bytes, layout: Layout) -> tuple[int, list[float]] | None
     try:
         count = 1 if fields[0] == b"0" else as_count(fields[0])  # Some loggers count from zero.
         return (count, [_as_value(fields[column]) for column in layout.columns]) if count else None
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return None
 
 

@@ -57,7 +57,7 @@ class _Plan:
     outcomes: Sequence[str]
 
     @classmethod
-    def of(cls, store: Store, found: Sequence[Found], overwrite: bool) -> "_Plan":
+    def of(cls, store: Store, found: Sequence[Found], overwrite: bool) -> _Plan:
         legend = found[0].legend
         if legend is not None:
             problems = store.joined_problems(legend, replace=overwrite)

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy import pandas as pd  # type: ignore[import-untyped]
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.members import UNPACK_ERRORS
@@ -36,7 +39,6 @@ def as_polars(frame: object) -> pl.DataFrame | None:
         return frame
     if not hasattr(frame, "to_parquet"):  # Spares everyone else the import of pandas.
         return None
-    import pandas as pd  # type: ignore[import-untyped]
 
     whole = pd.DataFrame(frame)
     whole = whole.reset_index([name for name in whole.index.names if name is not None and name not in whole.columns])
@@ -49,7 +51,7 @@ def as_polars(frame: object) -> pl.DataFrame | None:
 def _reading(table: Table) -> Iterator[None]:
     try:
         yield
-    except (PermissionError, FileNotFoundError, DynasError):
+    except PermissionError, FileNotFoundError, DynasError:
         raise
     except _READ_ERRORS as error:
         cause = str(error).strip().partition("\n")[0][:200]
@@ -60,7 +62,6 @@ def _reading(table: Table) -> Iterator[None]:
 def _column_names(table: Table) -> list[str]:
     if isinstance(table, pl.DataFrame):
         return table.columns
-    import pyarrow.parquet as pq
 
     return list(pq.read_schema(table).names)
 
@@ -79,9 +80,6 @@ def form_of(table: Table) -> Form:
 
 
 def _parquet_frames(path: Path, form: Form) -> Iterator[pl.DataFrame]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     with pq.ParquetFile(path) as file:
         form.check_size(file.metadata.num_rows, 0)
         stored = file.schema_arrow

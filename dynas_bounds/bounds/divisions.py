@@ -50,7 +50,7 @@ class _Stack(NamedTuple):
     spent: Floats
     hit: NDArray[np.float32]
 
-    def only(self, kept: Bools) -> "_Stack":
+    def only(self, kept: Bools) -> _Stack:
         return _Stack(self.places[kept], self.instance, self.spent.compress(kept, 2), self.hit.compress(kept, 2))
 
 

@@ -23,7 +23,7 @@ def levels_at(hits: Ints, evaluations: float) -> Ints:
 
 def precisions_at(hits: Ints, evaluations: int) -> Floats:
     """The hardest target that each run has hit after so many evaluations; infinite if none."""
-    return _PRECISION_OF_LEVEL[levels_at(hits, evaluations)]
+    return np.asarray(_PRECISION_OF_LEVEL[levels_at(hits, evaluations)])
 
 
 def aocc(hits: Ints, budget: int) -> Floats:

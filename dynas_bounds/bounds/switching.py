@@ -4,7 +4,7 @@ Each function takes usable ERTs (see `Rules.usable`): algorithm × target, φ la
 may not be used. T is a term in A1 plus a term in A2, so all but the pairs cost algorithms × targets.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Triples(NamedTuple):
 
 def at_most(cost: Floats | float, limit: Floats | float) -> Bools:
     """cost ≤ limit, where a difference of 1e-12 relative is a tie."""
-    return np.less_equal(cost, limit * (1 + TIE))
+    return cast(Bools, np.less_equal(cost, limit * (1 + TIE)))
 
 
 def first_best(costs: Floats) -> Ints:

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtr  # Slow to import, and most data repeats no instance.
 
 from dynas_bounds.bounds.fixed_budget import levels_at, welch_freedom, welch_margin
 from dynas_bounds.bounds.gain import CONFIDENCE
@@ -26,7 +27,7 @@ class Outcomes(NamedTuple):
     runs: int
 
     @classmethod
-    def of(cls, runs: Runs, target: int) -> "Outcomes":
+    def of(cls, runs: Runs, target: int) -> Outcomes:
         by_run = evaluations_spent(runs.hits, runs.length)[:, target], runs.hits[:, target] > 0
         spent, successes = (np.bincount(_units(runs), values).astype(float) for values in by_run)
         return cls(spent, successes, len(runs))
@@ -63,7 +64,6 @@ def _between_instances(first: Runs, second: Runs, ranks: Floats) -> float:
     variances = np.array([each.var(ddof=1) for each in means]) / sizes
     if not variances.any():
         return 0.0
-    from scipy.special import stdtr  # Slow to import, and most data repeats no instance.
 
     t = abs(means[0].mean() - means[1].mean()) / math.sqrt(variances.sum())
     return float(2 * stdtr(welch_freedom(variances, sizes), -t))
@@ -79,7 +79,7 @@ def rank_sum_test(first: Runs, second: Runs, target: int) -> RankSum:
     both = Runs.concat([first, second])
     spent, hit = evaluations_spent(both.hits, both.length)[:, target], both.hits[:, target] > 0
     cut = spent.max() if hit.all() else spent[~hit].min()
-    lateness = np.where(hit & (spent <= cut), spent, cut + 1 + target - levels_at(both.hits, cut))
+    lateness = np.where(hit & (spent <= cut), spent, cut + 1 + target - levels_at(both.hits, float(cut)))
     ranks, own, other = average_ranks(lateness.astype(float)), len(first), len(second)
     z = (ranks[:own].sum() - own * (own + other + 1) / 2) / math.sqrt(own * other * (own + other + 1) / 12)
     erts = Outcomes.of(first, target).ert, Outcomes.of(second, target).ert

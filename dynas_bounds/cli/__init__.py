@@ -1,10 +1,11 @@
-"""The command line: parse, call the library, print. Commands import what they need when they run."""
+"""The command line: parse, call the library, print. Its imports of the library are lazy, so that help is quick."""
 
 import atexit
 import gc
 import os
 import sys
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -34,8 +35,6 @@ app.add_typer(live_app, name="live", rich_help_panel="Results")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"dynas-bounds {version('dynas-bounds')}")
         raise typer.Exit
 

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
+lazy import polars as pl
 
 from dynas_bounds.cli.filters import Filters, with_filters
 from dynas_bounds.cli.names import Names, latex_names
@@ -25,11 +26,12 @@ from dynas_bounds.cli.tuning import (
 )
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.wording import series
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from dynas_bounds.data.study import Study
+lazy from dynas_bounds import tables
+lazy from dynas_bounds.data.names import check_portfolio_suffix, write_portfolio
+lazy from dynas_bounds.data.study import Study
+lazy from dynas_bounds.tables import sentences
+lazy from dynas_bounds.tables.noise import without_runs_note
+lazy from dynas_bounds.tables.sentences import best_triple, kept_value
 
 Kind = Literal[
     "bounds",
@@ -69,11 +71,8 @@ _AT_A_GLANCE = [
 ]
 
 
-def _remarks(kind: Kind, study: "Study", result: "pl.DataFrame") -> Iterator[str]:
+def _remarks(kind: Kind, study: Study, result: pl.DataFrame) -> Iterator[str]:
     """What a reader should know beside the table. A streamed `result` is spent by now."""
-    from dynas_bounds.tables import sentences
-    from dynas_bounds.tables.noise import without_runs_note
-
     if kind in ("robustness", "switches"):
         yield without_runs_note(study)
     elif kind == "runs" and len(study.run_readers) < len(study.names):
@@ -120,8 +119,6 @@ def table(
     vbs: Vbs = False,
 ) -> None:
     """Print or save a table. Targets and splits are precisions, not logarithms."""
-    from dynas_bounds import tables
-
     if switch_cost and kind != "switches":
         raise UsageError("--switch-cost is for `table switches`. The other tables keep the paper's free switch.")
     for option, given, kinds in (
@@ -166,10 +163,6 @@ def portfolio(
     format: Format = None,
 ) -> None:
     """Find the K algorithms that keep most of the dynamic value, over all the dimensions chosen."""
-    from dynas_bounds import tables
-    from dynas_bounds.data.names import check_portfolio_suffix, write_portfolio
-    from dynas_bounds.tables.sentences import best_triple, kept_value
-
     check_out(None, format)
     if out is not None:
         check_portfolio_suffix(out)

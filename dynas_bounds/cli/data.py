@@ -3,17 +3,24 @@
 import glob
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from dynas_bounds.cli.options import Format, Home, Out, SuiteName, UntilYear
 from dynas_bounds.cli.output import check_out, emit, note, progress
 from dynas_bounds.data.errors import UsageError
-
-if TYPE_CHECKING:
-    from dynas_bounds.archive.fetch import FetchPlan
-    from dynas_bounds.archive.ingest import Ingested, Result
+lazy from dynas_bounds.archive import export as exporting
+lazy from dynas_bounds.archive import fetch as archive
+lazy from dynas_bounds.archive import ingest
+lazy from dynas_bounds.archive.fetch import FetchPlan
+lazy from dynas_bounds.archive.ingest import Ingested, Result
+lazy from dynas_bounds.archive.readers import readers_for
+lazy from dynas_bounds.data import inventory
+lazy from dynas_bounds.data.files import user_path
+lazy from dynas_bounds.data.store import Store
+lazy from dynas_bounds.data.suite import suites_with_data
+lazy from dynas_bounds.data.wording import count, file_size
 
 SHOWN_PROBLEMS = 3
 
@@ -40,17 +47,13 @@ def _experiments(merge: bool, split: bool) -> Literal["merge", "split"] | None:
 
 def _expand(path: Path) -> list[Path]:
     """The paths that a wildcard means, since the shells of Windows leave that to the program."""
-    from dynas_bounds.data.files import user_path
-
     if path.exists():
         return [path]
     pattern = str(user_path(path)).replace("[", "[[]")
     return [Path(match) for match in sorted(glob.glob(pattern))] or [path]  # noqa: PTH207
 
 
-def _print_algorithm(algorithm: "Ingested", *, all_problems: bool = False) -> None:
-    from dynas_bounds.data.wording import count
-
+def _print_algorithm(algorithm: Ingested, *, all_problems: bool = False) -> None:
     runs = "ERTs" if algorithm.runs is None else count(algorithm.runs, "run")
     pooled = f", pooled from {algorithm.folders} folders" if algorithm.folders > 1 else ""
     suite = "" if algorithm.suite == "bbob" else f" of the suite {algorithm.suite}"
@@ -65,14 +68,12 @@ def _print_algorithm(algorithm: "Ingested", *, all_problems: bool = False) -> No
         note(f"  and {more} more; `dynas-bounds table excluded` lists them")
 
 
-def _print_result(result: "Result") -> None:
+def _print_result(result: Result) -> None:
     for algorithm in result.algorithms:
         _print_algorithm(algorithm)
 
 
-def _print_plan(plan: "FetchPlan") -> None:
-    from dynas_bounds.data.wording import count, file_size
-
+def _print_plan(plan: FetchPlan) -> None:
     sizes = [item.size for item in plan.downloads]
     unknown = f" and {sizes.count(None)} of unknown size" if None in sizes else ""
     due = f"{count(len(sizes), 'data set')}, {file_size(sum(filter(None, sizes)))}{unknown}"
@@ -99,8 +100,6 @@ def fetch(
     home: Home = None,
 ) -> None:
     """Download a suite of the COCO archive into the store: all (3 GB of bbob), or what the patterns match."""
-    from dynas_bounds.archive import fetch as archive
-
     if list_only:
         entries = archive.list_catalogue(
             patterns or (), suite=suite, url=url, until_year=until_year, home=home, timeout=timeout
@@ -133,13 +132,9 @@ def add(
     home: Home = None,
 ) -> None:
     """Store your own results: COCO or IOHprofiler output, or a table of evaluations or of ERTs."""
-    from dynas_bounds.archive.readers import readers_for
-
     experiments = _experiments(merge, split)
     paths = [match for path in paths for match in _expand(path)]
     with readers_for(len(paths)):  # They start while this process imports.
-        from dynas_bounds.archive import ingest
-
         ingest.add(
             paths,
             home=home,
@@ -163,8 +158,6 @@ def check(
     home: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Read a path as add would, list every problem, and store nothing."""
-    from dynas_bounds.archive import ingest
-
     experiments = _experiments(merge, split)
     for match in _expand(path):
         for algorithm in ingest.check(match, experiments=experiments, suite=suite, optima=optima, maximize=maximize):
@@ -180,9 +173,6 @@ def export(
     home: Home = None,
 ) -> None:
     """Write an algorithm's runs as COCO or IOHprofiler output."""
-    from dynas_bounds.archive import export as exporting
-    from dynas_bounds.data.wording import count
-
     done = exporting.export(name, out, format=format, suite=suite, source=source, home=home)
     print(f"exported {done.name} ({done.source}): {count(done.runs, 'run')} to {done.folder}")
     if done.left_out:
@@ -197,12 +187,8 @@ def list_stored(
     home: Home = None,
 ) -> None:
     """Show the stored algorithms."""
-    from dynas_bounds.data.inventory import list_algorithms
-    from dynas_bounds.data.store import Store
-    from dynas_bounds.data.suite import suites_with_data
-
     check_out(out, format, home=home)
-    table = list_algorithms(home, suite=suite, source=source)
+    table = inventory.list_algorithms(home, suite=suite, source=source)
     if table.is_empty() and (held := Store(home).suites()):
         note(f"Nothing matches.{suites_with_data(held)}")
     elif table.is_empty():
@@ -219,7 +205,5 @@ def remove(
     home: Home = None,
 ) -> None:
     """Delete algorithms or live experiments from the store."""
-    from dynas_bounds.data import inventory
-
     for name in inventory.remove(names, home=home, suite=suite, source=source):
         print(f"removed {name}")

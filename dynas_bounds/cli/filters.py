@@ -5,15 +5,13 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from dynas_bounds.cli.options import Dims, Functions, Home, SuiteName, UntilYear
 from dynas_bounds.cli.output import note
-
-if TYPE_CHECKING:
-    from dynas_bounds.data.study import Study
+lazy from dynas_bounds.data.study import Study, load
 
 
 def _choice(text: str, metavar: str) -> object:
@@ -49,10 +47,8 @@ class Filters:
     )
     home: Home = None
 
-    def load(self, *, for_report: bool = False) -> "Study":
+    def load(self, *, for_report: bool = False) -> Study:
         """The study that these options choose. Its notes are printed."""
-        from dynas_bounds.data.study import load
-
         study = load(**asdict(self), for_report=for_report)
         if study.suite.is_own:
             note(study.precision)

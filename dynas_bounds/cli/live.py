@@ -3,7 +3,7 @@
 import shlex
 import signal
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -26,18 +26,17 @@ from dynas_bounds.cli.live_options import (
 )
 from dynas_bounds.cli.options import Dims, Format, Functions, Home, Out, SuiteName
 from dynas_bounds.cli.output import check_out, emit, note, progress
+lazy from dynas_bounds import live
+lazy from dynas_bounds.data.store import Store
+lazy from dynas_bounds.data.study import Study
+lazy from dynas_bounds.data.suite import suites_with_data
+lazy from dynas_bounds.live.experiments.compare import quick_settings
+lazy from dynas_bounds.live.experiments.settings import Experiment
+lazy from dynas_bounds.live.show import final_erts, stored_results
+lazy from dynas_bounds.reports.live_sentences import against_the_archive, shares, verdicts, wins
 
-if TYPE_CHECKING:
-    from dynas_bounds.data.store import Store
-    from dynas_bounds.live.experiments.runner import Executor
-    from dynas_bounds.live.experiments.settings import Experiment
 
-_Kind = TypeVar("_Kind", bound="Experiment")
-
-
-def _prepare(kind: type[_Kind], options: Mapping[str, Any]) -> tuple[_Kind, "Executor"]:
-    from dynas_bounds.live.experiments.runner import Executor
-
+def _prepare[Kind: Experiment](kind: type[Kind], options: Mapping[str, Any]) -> tuple[Kind, live.Executor]:
     given = {name: value for name, value in options.items() if name in kind.model_fields and value is not None}
     if "budget" in given:
         given["budgets"] = {}  # The option also holds where the file gives a dimension its own budget.
@@ -46,16 +45,14 @@ def _prepare(kind: type[_Kind], options: Mapping[str, Any]) -> tuple[_Kind, "Exe
     check_out(options["out"], options["format"], reads=reads, home=options["home"])
     # A batch system's signal then ends the command as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    return experiment, Executor(options["home"], options["workers"], options["scheduler"], progress, note)
+    return experiment, live.Executor(options["home"], options["workers"], options["scheduler"], progress, note)
 
 
-def _store(experiment: "Experiment", executor: "Executor") -> "Store":
-    from dynas_bounds.data.store import Store
-
+def _store(experiment: Experiment, executor: live.Executor) -> Store:
     return Store(executor.home, experiment.suite)
 
 
-def _report_command(experiment: "Experiment") -> str:
+def _report_command(experiment: Experiment) -> str:
     suite = [] if experiment.suite == "bbob" else ["--suite", experiment.suite]
     return shlex.join(["dynas-bounds", "report", *suite, "--source", "live"])
 
@@ -82,12 +79,8 @@ def record(
     home: Home = None,
 ) -> None:
     """Run each solver alone (by default on BBOB in 5-D), store the runs, and print their ERT at the final target."""
-    from dynas_bounds.data.study import Study
-    from dynas_bounds.live.experiments.record import RecordExperiment, record_solvers
-    from dynas_bounds.live.show import final_erts
-
-    experiment, executor = _prepare(RecordExperiment, locals())
-    records, store = record_solvers(experiment, executor, name=name, replace=replace), _store(experiment, executor)
+    experiment, executor = _prepare(live.RecordExperiment, locals())
+    records, store = live.record_solvers(experiment, executor, name=name, replace=replace), _store(experiment, executor)
     study = Study.of(records, suite=store.suite(), problems=store.problems() if experiment.problems else None)
     emit(final_erts(study), format, out)
     if experiment.problems:
@@ -140,11 +133,8 @@ def switch(
     home: Home = None,
 ) -> None:
     """Really switch solvers (by default in 5-D), and score it against the best single solver, tuned alike."""
-    from dynas_bounds.live.experiments.switch import SwitchExperiment, switch
-    from dynas_bounds.reports.live_sentences import verdicts, wins
-
-    experiment, executor = _prepare(SwitchExperiment, locals())
-    table = switch(experiment, executor, record=record, replace=replace)
+    experiment, executor = _prepare(live.SwitchExperiment, locals())
+    table = live.switch(experiment, executor, record=record, replace=replace)
     emit(table, format, out)
     chosen_suite = _store(experiment, executor).suite()
     note("\n".join(wins(table) if chosen_suite.is_coco else verdicts(table, chosen_suite)))
@@ -197,9 +187,7 @@ def select(
     home: Home = None,
 ) -> None:
     """Choose each run's second solver from its CMA-ES prefix (by default in 5-D), and score the choices."""
-    from dynas_bounds.live.selection.experiment import SelectExperiment, select
-
-    emit(select(*_prepare(SelectExperiment, locals()), replace=replace), format, out)
+    emit(live.select(*_prepare(live.SelectExperiment, locals()), replace=replace), format, out)
 
 
 def compare(
@@ -233,16 +221,13 @@ def compare(
     home: Home = None,
 ) -> None:
     """Put a real switch, the selector and dynas beside the bounds (by default in 5-D), all as ERT."""
-    from dynas_bounds.live.experiments.compare import CompareExperiment, compare, quick_settings
-    from dynas_bounds.reports.live_sentences import against_the_archive, shares
-
     options = dict(locals())
-    experiment, executor = _prepare(CompareExperiment, options)
+    experiment, executor = _prepare(live.CompareExperiment, options)
     if quick:
         preset = quick_settings(experiment)
         options |= {name: value for name, value in preset.items() if options.get(name) is None}
-        experiment, executor = _prepare(CompareExperiment, options)
-    table = compare(experiment, executor, record=record, replace=replace)
+        experiment, executor = _prepare(live.CompareExperiment, options)
+    table = live.compare(experiment, executor, record=record, replace=replace)
     emit(table, format, out)
     chosen_suite = _store(experiment, executor).suite()
     note("\n".join([*shares(table, chosen_suite), *against_the_archive(table, chosen_suite)]))
@@ -258,10 +243,6 @@ def show(
     home: Home = None,
 ) -> None:
     """Print stored results. It runs nothing."""
-    from dynas_bounds.data.store import Store
-    from dynas_bounds.data.suite import suites_with_data
-    from dynas_bounds.live.show import stored_results
-
     check_out(out, format, home=home)
     table = stored_results(kind, dims=dims or (), experiment=experiment, home=home, suite=suite)
     if table.is_empty():

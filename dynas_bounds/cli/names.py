@@ -1,14 +1,14 @@
 """The option that overrides short names, for `report --export` and for tables in LaTeX."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from dynas_bounds.data.errors import UsageError
-
-if TYPE_CHECKING:
-    from dynas_bounds.data.study import Study
+lazy from dynas_bounds.data.study import Study
+lazy from dynas_bounds.tables.formats import format_of
+lazy from dynas_bounds.tables.short_names import short_names
 
 Names = Annotated[
     Path | None,
@@ -16,13 +16,9 @@ Names = Annotated[
 ]
 
 
-def latex_names(study: "Study", file: Path | None, format: str | None, out: Path | None) -> dict[str, str] | None:
+def latex_names(study: Study, file: Path | None, format: str | None, out: Path | None) -> dict[str, str] | None:
     """The short names that `emit` takes, or None for a format that keeps the full ones."""
-    from dynas_bounds.tables.formats import format_of
-
     if format_of(out, format) == "latex":
-        from dynas_bounds.tables.short_names import short_names
-
         return short_names(study, file)
     if file is not None:
         raise UsageError("--names is for --format latex. The other formats keep the full names.")

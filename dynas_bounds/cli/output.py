@@ -6,12 +6,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import polars as pl
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
 
 from dynas_bounds.data.errors import UsageError
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from dynas_bounds.data.destinations import check_file
+lazy from dynas_bounds.data.store import Store
+lazy from dynas_bounds.tables.formats import BINARY_FORMATS, format_of, write_frames, write_table
 
 SECONDS_BETWEEN_LOG_LINES = 10
 
@@ -34,10 +38,6 @@ def check_out(
 
     `reads` are the files that the command reads, with None for one that was not given.
     """
-    from dynas_bounds.data.destinations import check_file
-    from dynas_bounds.data.store import Store
-    from dynas_bounds.tables.formats import BINARY_FORMATS, format_of
-
     format = format_of(out, format)
     if out is not None:
         check_file(out, reads=reads, store=Store(home).home)
@@ -46,14 +46,12 @@ def check_out(
 
 
 def emit(
-    table: "pl.DataFrame | Iterable[pl.DataFrame]",
+    table: pl.DataFrame | Iterable[pl.DataFrame],
     format: str | None,
     out: Path | None,
     names: Mapping[str, str] | None = None,
 ) -> None:
     """`names` are the short names for LaTeX."""
-    from dynas_bounds.tables.formats import write_frames, write_table
-
     if out is not None:
         write_table(table, out, format=format, names=names)
         note(f"Wrote {out}")
@@ -67,10 +65,6 @@ def emit(
 def progress(description: str) -> Iterator[Callable[[float, float], None]]:
     """Yields `update(done, total)`: a bar on a terminal, and a line now and then in a log."""
     if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
-
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
             task = bar.add_task(escape(description), total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -4,6 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
+lazy import webbrowser
 
 import typer
 
@@ -12,6 +13,10 @@ from dynas_bounds.cli.names import Names
 from dynas_bounds.cli.output import check_out, note, progress
 from dynas_bounds.cli.tuning import Most, Samples, Seed, Splits, SwitchCost
 from dynas_bounds.data.errors import UsageError
+lazy from dynas_bounds.data.store import Store
+lazy from dynas_bounds.reports.page import report_path, write_report
+lazy from dynas_bounds.reports.paper.export import export_report
+lazy from dynas_bounds.reports.paper.folder import check_folder
 
 
 @with_filters
@@ -36,11 +41,6 @@ def report(
     seed: Seed = 0,
 ) -> None:
     """Write the report: one HTML file that works offline. --dim picks the dimensions shown in detail."""
-    from dynas_bounds.data.store import Store
-    from dynas_bounds.reports.page import report_path, write_report
-    from dynas_bounds.reports.paper.export import export_report
-    from dynas_bounds.reports.paper.folder import check_folder
-
     if export is None and (names or detail):
         raise UsageError("--names and --detail are for --export.")
     page = report_path(out) if export is None or out or open_page else None
@@ -67,6 +67,4 @@ def report(
     if page is not None:
         print(write_report(study, page, **options))
         if open_page:
-            import webbrowser
-
             webbrowser.open(page.resolve().as_uri())

@@ -16,8 +16,8 @@ _FEWEST_RUNS = 3
 
 def suitable_runs(curves: Curves) -> int:
     """As many as every algorithm has, up to COCO's 15. One or two count only where nobody has more."""
-    least = min(_FEWEST_RUNS, curves.runs.max())
-    return int(min(curves.runs[curves.runs >= least].min(), _USUAL.min_runs))
+    least = min(_FEWEST_RUNS, int(curves.runs.max()))
+    return min(int(curves.runs[curves.runs >= least].min()), _USUAL.min_runs)
 
 
 def suitable_target(curves: Curves, min_runs: int) -> float:

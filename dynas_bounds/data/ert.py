@@ -1,15 +1,11 @@
 """Expected running time."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from dynas_bounds.data.runs import Curves, Floats, Ints, Runs
 
-Counts = TypeVar("Counts", Ints, Floats)
 
-
-def evaluations_spent(hits: Ints, length: Counts) -> Counts:
+def evaluations_spent[Counts: (Ints, Floats)](hits: Ints, length: Counts) -> Counts:
     """What each run spent on each target: its hit or, failing that, its whole length."""
     return np.where(hits > 0, hits, length[..., None])
 

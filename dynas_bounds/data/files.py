@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+lazy import charset_normalizer  # Most commands read no such text.
+
 from dynas_bounds.data.errors import DynasError
 
 StrPath = str | os.PathLike[str]
@@ -25,8 +27,6 @@ def user_path(text: StrPath) -> Path:
 
 def decode_text(data: bytes) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252. Empty where it is none."""
-    import charset_normalizer  # Most commands read no such text.
-
     encodings = ["utf_8", "utf_16", "cp1252"]
     readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=100)
     # Not `best`, which may find a short UTF-8 text more plausible as Windows-1252.

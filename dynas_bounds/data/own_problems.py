@@ -73,7 +73,7 @@ class OwnProblems:
         floors: Floats = signs * np.array([optimum for _, optimum in stated], float)
         return floors
 
-    def joined(self, new: "OwnProblems", *, overwrite: bool = False) -> Self:
+    def joined(self, new: OwnProblems, *, overwrite: bool = False) -> Self:
         """These problems and the new ones. No id changes, and a known optimum does only with `overwrite`."""
         for name in sorted(self.ids.keys() & new.ids.keys()):
             if (name in self.maximised) != (name in new.maximised):

@@ -30,7 +30,7 @@ def snap_to_grid(targets: ArrayLike) -> Ints:
     values = np.asarray(targets, dtype=float)
     with np.errstate(all="ignore"):
         nearest = np.nan_to_num(np.rint(10 - 5 * np.log10(values))).clip(0, len(TARGETS) - 1).astype(np.int64)
-        return np.where(np.abs(values / TARGETS[nearest] - 1) <= SNAP_TOLERANCE, nearest, -1)
+        return np.asarray(np.where(np.abs(values / TARGETS[nearest] - 1) <= SNAP_TOLERANCE, nearest, -1))
 
 
 def target_index(target: float) -> int:
@@ -117,7 +117,7 @@ class Rows:
         order = np.lexsort((self.function, self.dim))
         return self if (order[1:] > order[:-1]).all() else self[order]
 
-    def outside(self, other: "Rows") -> Self:
+    def outside(self, other: Rows) -> Self:
         """The rows in cells that the other has no row in."""
         covered = set(zip(other.function.tolist(), other.dim.tolist(), strict=True))
         cells = zip(self.function.tolist(), self.dim.tolist(), strict=True)

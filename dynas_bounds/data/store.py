@@ -87,7 +87,7 @@ class Store:
         self.folder = self._folder_of(self.suite_name)
 
     @classmethod
-    def choosing(cls, home: StrPath | None, suite: str | None) -> "Store":
+    def choosing(cls, home: StrPath | None, suite: str | None) -> Store:
         """The store of that suite; without one, of bbob or of the only suite that has data."""
         if suite is not None:
             return cls(home, suite)
@@ -118,7 +118,7 @@ class Store:
             if folder.name not in SUITES and _holds_data(folder):
                 try:
                     own.append(read_verified(folder / _PROBLEMS_FILE)[1]["suite"])
-                except (FileNotFoundError, DamagedFileError):
+                except FileNotFoundError, DamagedFileError:
                     own.append(folder.name.rpartition("-")[0])  # Reading that suite tells of the damage.
         return fixed + sorted(own)
 
@@ -131,7 +131,7 @@ class Store:
             return self.suite_name, OwnProblems()
         try:
             optima, meta = read_frame(path)
-        except (FileNotFoundError, DamagedFileError):
+        except FileNotFoundError, DamagedFileError:
             raise DynasError(
                 f"The stored file {path}, which names the suite's problems, is damaged or missing. Restore it, or "
                 "delete its folder and add the suite's data again."
@@ -210,7 +210,7 @@ class Store:
         try:
             (entry,) = entries_of(iter([Verified(path, *read_verified(path))]))
             return entry.load()
-        except (FileNotFoundError, DamagedFileError):
+        except FileNotFoundError, DamagedFileError:
             return None
 
     @contextmanager

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, Literal
 
+lazy import ioh
+
 from dynas_bounds.data.errors import UsageError, suggest
 from dynas_bounds.data.names import clean_name, matching
 from dynas_bounds.data.wording import series
@@ -156,16 +158,12 @@ _NOISY_GROUPS = {
 
 
 def _bbob_problem(function: int, dim: int, instance: int) -> Made:
-    import ioh
-
     problem = ioh.get_problem(function, instance, dim, ioh.ProblemClass.BBOB)
     # The bound method spares each evaluation a look-up.
     return problem.__call__, problem.optimum.y
 
 
 def _many_affine_problem(function: int, dim: int, instance: int) -> Made:
-    import ioh
-
     problem = ioh.problem.ManyAffine(instance, dim)
     return problem.__call__, problem.optimum.y
 

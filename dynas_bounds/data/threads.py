@@ -1,24 +1,19 @@
 """How many threads share a job, and how a process that is ours alone handles memory."""
 
 import gc
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 
 def cores() -> int:
-    """How many to use. Polars knows a job's or a container's share of the machine, which `os.cpu_count` does not."""
-    import polars as pl
-
+    """How many to use, of those that this process may run on."""
     # NumPy, polars and isal release the GIL, but the work between them holds it: more than four would only add memory.
-    return min(4, pl.thread_pool_size())
+    return min(4, os.process_cpu_count() or 1)
 
 
-def working_ahead(
+def working_ahead[Item, Done](
     work: Callable[[Item], Done], items: Iterable[Item], *, threads: int, most: int
 ) -> Iterator[Future[Done]]:
     """The work on each item, in order. Take each result before the next.

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy import loky
+
 from dynas_bounds.data.errors import UsageError
 
 MAX_WORKERS = 1024
@@ -20,8 +22,6 @@ def check_workers(workers: int | None) -> None:
 @contextmanager
 def local_pool(workers: int | None, environment: dict[str, str] | None = None) -> Iterator[Any]:
     """An executor with so many processes, by default one a core. They have these further environment variables."""
-    import loky
-
     check_workers(workers)
     pool = loky.ProcessPoolExecutor(
         workers or loky.cpu_count(), initializer=_end_with, initargs=(os.getpid(),), env=environment

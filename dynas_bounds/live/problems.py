@@ -75,7 +75,7 @@ def real_number(answer: Any) -> float:
     """f's answer as a float, infinite for a failed evaluation."""
     try:
         value = float(answer if isinstance(answer, float) else np.asarray(answer).item())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(f"f must return one real number, but returned {answer!r}.") from None
     return value if math.isfinite(value) else math.inf
 
@@ -100,7 +100,7 @@ def box_of(bounds: Any, x0: ArrayLike | None) -> Box:
 def _pairs(bounds: Any) -> Floats:
     try:
         pairs = np.array(bounds, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pairs = np.empty(0)
     advice = "one (lower, upper) pair a variable, such as [(-5, 5), (0, 1)], or scipy's Bounds(lowers, uppers)"
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
@@ -158,7 +158,7 @@ class Problem:
             return []
         try:
             optima = np.broadcast_to(np.array(self.optimum, float), self.instances or 1)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             optima = np.array([math.nan])
         if not np.isfinite(optima).all():
             raise UsageError(f"The optimum is a finite number, or one for each instance, not {self.optimum!r}.")

@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
+lazy import pyarrow.parquet as pq
+lazy from isal import igzip
 
 from dynas_bounds.data.destinations import check_file
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.files import StrPath, replacing
 from dynas_bounds.data.names import FORMULA_START
+lazy from dynas_bounds.tables.latex import KEYS, Column, blocks
+lazy from dynas_bounds.tables.short_names import with_short_names
+lazy from dynas_bounds.tables.workbook import to_xlsx
 
 SUFFIXES = {
     ".txt": "text",
@@ -115,9 +120,6 @@ def _escaped(frame: pl.DataFrame, escapes: dict[str, str]) -> Iterator[pl.Series
 
 
 def _latex(frames: Iterator[pl.DataFrame], names: Mapping[str, str] | None) -> str:
-    from dynas_bounds.tables.latex import KEYS, Column, blocks
-    from dynas_bounds.tables.short_names import with_short_names
-
     pieces, rows = [], 0
     for frame in frames:
         pieces.append(frame)
@@ -185,15 +187,11 @@ def write_frames(
     """Write a frame, or frames that continue each other. Only xlsx and LaTeX hold more than one at a time."""
     frames = iter([table] if isinstance(table, pl.DataFrame) else table)
     if format == "parquet":
-        import pyarrow.parquet as pq
-
         first = next(frames).to_arrow()
         with pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
             for part in chain([first], (frame.to_arrow() for frame in frames)):
                 writer.write_table(part)
     elif format == "xlsx":
-        from dynas_bounds.tables.workbook import to_xlsx
-
         file.write(to_xlsx(_join_lists(frame) for frame in frames))
     elif format == "latex":
         file.write(_latex(frames, names).encode())
@@ -216,8 +214,6 @@ def write_table(
     check_file(out)
     with replacing(out) as file:
         if Path(out).suffix.lower() == ".gz":
-            from isal import igzip
-
             with igzip.open(file, "wb") as packed:
                 write_frames(table, packed, format, names)
         else:

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from dynas_bounds.data.run_readers import HeldRuns
 from dynas_bounds.data.runs import PooledRuns, Runs
 from dynas_bounds.data.study import Study
 from dynas_bounds.data.threads import cores
-
-Result = TypeVar("Result")
 
 NO_RUNS = "the bound rests on an algorithm that is known only from an ERT table"
 ONE_INSTANCE = "the bound rests on an algorithm that ran only one instance, so none can be held out"
@@ -75,7 +72,7 @@ def runs_in(study: Study, name: str, dim: int) -> Runs | None:
     return _on_functions(study, study.run_readers[name](dim).sorted_by_cell())
 
 
-def map_runs(study: Study, work: Callable[[str, int, Runs], Result]) -> Iterator[Result]:
+def map_runs[Result](study: Study, work: Callable[[str, int, Runs], Result]) -> Iterator[Result]:
     """`work` on each algorithm's name, a dimension and its runs there, by dimension and then name."""
     for dim in study.dims:
         for name, runs in study.each_runs(dim):
@@ -83,7 +80,7 @@ def map_runs(study: Study, work: Callable[[str, int, Runs], Result]) -> Iterator
                 yield work(name, dim, own)
 
 
-def map_cells(study: Study, work: Callable[[HeldRuns, Cell], Result]) -> Iterator[Result]:
+def map_cells[Result](study: Study, work: Callable[[HeldRuns, Cell], Result]) -> Iterator[Result]:
     """`work` on each cell, with every algorithm's runs in that dimension. One dimension is in memory at a time."""
     for dim, cells in groupby(study.cells(), lambda cell: cell.dim):
         with study.holding_runs(dim) as runs, ThreadPoolExecutor(cores()) as pool:

@@ -122,7 +122,7 @@ def test_the_api_knows_a_store():
 @pytest.mark.parametrize("command", ["table bounds", "report", "portfolio --size 1"])
 @pytest.mark.parametrize(("out", "words"), [("t.docx", ".docx"), ("mine/t", "no folder"), ("store/FORMAT", "store")])
 def test_a_refusal_comes_before_any_work(run, monkeypatch, command, out, words):
-    monkeypatch.setattr("dynas_bounds.data.study.load", lambda **filters: pytest.fail("The work began."))
+    monkeypatch.setattr("dynas_bounds.cli.filters.load", lambda **filters: pytest.fail("The work began."))
     result = run(*command.split(), "--out", out)
     assert result.code == 2 and words in result.err
 

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ioh
@@ -58,6 +60,15 @@ def best_value(solver, seed):
 def test_a_run_depends_on_its_seed_alone(solver):
     first, other, again = (best_value(solver, seed) for seed in (1, 2, 1))
     assert first == again != other
+
+
+def test_python_exits_cleanly_after_the_papers_cmaes():
+    code = """
+import numpy as np
+from dynas_bounds.live import PAPER, bbob_objective, take_turn
+take_turn(PAPER["CMA-ES"], bbob_objective(1, 2, 1, budget=50), np.random.default_rng(1))
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_threads_do_not_share_modcmas_generator():

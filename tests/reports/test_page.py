@@ -36,7 +36,7 @@ def test_the_table_holds_the_numbers_of_table_bounds_and_sorts(visit, report, st
     for column in ("speedup", "held_out", "guarded", "ert_dyn", "split", "algorithms"):
         assert shown(column).evaluate_all("cells => cells.map(cell => +cell.dataset.value)") == table[column].to_list()
     assert shown("speedup").all_text_contents() == [f"{value:.2f}" for value in table["speedup"]]
-    assert all(map(str.startswith, shown("a1").all_text_contents(), table["a1"]))
+    assert all(map(str.startswith, shown("a1").all_text_contents(), table["a1"], strict=True))
     for descending in (False, True):
         page.locator('#d5-bounds th[data-column="speedup"]').click()
         order = table.sort("speedup", descending=descending)["function"]

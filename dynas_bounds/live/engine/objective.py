@@ -116,7 +116,7 @@ class Objective:
         """A solver calls this to say how to read its step size and shape, whenever it is paused or ends."""
         self._model = model
 
-    def leave_to(self, *heirs: "Objective") -> None:
+    def leave_to(self, *heirs: Objective) -> None:
         """Let the best of these solvers' shares of the run give this objective's hand-over."""
         self._heirs = heirs
 
@@ -139,7 +139,8 @@ class Objective:
     def precision_at(self, evaluations: ArrayLike) -> Floats:
         """The best precision within each of these numbers of evaluations; infinite before any value."""
         counts, precision = self._progress()
-        return np.append(math.inf, precision)[np.searchsorted(counts, np.asarray(evaluations), side="right")]
+        found: Floats = np.append(math.inf, precision)[np.searchsorted(counts, np.asarray(evaluations), side="right")]
+        return found
 
     def improvements(self) -> tuple[Ints, Floats]:
         """The evaluations that gave a new best value, and those values."""

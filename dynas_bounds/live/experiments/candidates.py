@@ -46,13 +46,13 @@ class Candidate(NamedTuple):
         second = None if self.a2 is None else solvers[self.a2]
         return Switch(solvers[self.a1], second, self.trigger, split, self.on_stall or "first")
 
-    def in_raw_values(self, unit: float) -> "Candidate":
+    def in_raw_values(self, unit: float) -> Candidate:
         """Candidates count the split of `stall` in precisions, each of which is `unit` in raw values."""
         if self.trigger != "stall" or not self.split or unit == 1:
             return self
         return self._replace(split=float(f"{self.split * unit:.12g}"))
 
-    def moved(self, steps: float) -> "Candidate":
+    def moved(self, steps: float) -> Candidate:
         """Later by so many steps: each a decade of precision, or 1.5 times the evaluations."""
         if not steps or not self.split:
             return self
@@ -72,7 +72,7 @@ class Wanted(NamedTuple):
     def allows(self, a1: str, a2: str) -> bool:
         return self.a1 in (None, a1) and self.a2 in (None, a2)
 
-    def in_precisions(self, trigger: str, unit: float) -> "Wanted":
+    def in_precisions(self, trigger: str, unit: float) -> Wanted:
         """The reverse of `Candidate.in_raw_values`."""
         return self._replace(split=self.split / unit) if trigger == "stall" and self.split else self
 
@@ -175,7 +175,7 @@ def _pairs(records: Records, wanted: Wanted) -> list[tuple[str, str, int]]:
     estimates = []
     for a1, a2 in permutations(records.ert, 2):
         predicted = records.predicted(a1, a2)[: records.scaled(LAST_SPLIT) + 1]
-        cost, index = predicted.min(), int(predicted.argmin())
+        cost, index = float(predicted.min()), int(predicted.argmin())
         if cost == math.inf:
             index = records.near
             if (a1 in leaders or wanted.a1) and (a2 in FINISHERS or wanted.a2):

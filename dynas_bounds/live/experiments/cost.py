@@ -1,7 +1,6 @@
 """What an experiment on a user's problems costs, told before any evaluation, and the cap on it."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.wording import count
@@ -9,13 +8,11 @@ from dynas_bounds.live.experiments.pilot import PROBES
 from dynas_bounds.live.experiments.runner import Runner
 from dynas_bounds.live.experiments.settings import Experiment
 
-_Kind = TypeVar("_Kind", bound=Experiment)
-
 LEAST_BUDGET = 20
 """Below 20·D evaluations, a population has too few generations to show what it can do."""
 
 
-def within_cap(experiment: _Kind, evaluations: Callable[[_Kind, int], int], runner: Runner) -> _Kind:
+def within_cap[Kind: Experiment](experiment: Kind, evaluations: Callable[[Kind, int], int], runner: Runner) -> Kind:
     """The experiment, with its default budget lowered as far as `max_evaluations` needs.
 
     `evaluations` gives the most that an experiment can spend on one problem of a dimension.
@@ -24,7 +21,7 @@ def within_cap(experiment: _Kind, evaluations: Callable[[_Kind, int], int], runn
         return experiment
     dims, cap = [problem.box().dim for problem in experiment.problems], experiment.max_evaluations
 
-    def total(each: _Kind) -> int:
+    def total(each: Kind) -> int:
         return sum(PROBES + evaluations(each, dim) for dim in dims)
 
     budget = getattr(experiment, "budget", None)

@@ -117,7 +117,7 @@ def _used(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
         elif step.opname == "IMPORT_NAME":
             try:
                 yield importlib.import_module(step.argval)
-            except (ImportError, ValueError):
+            except ImportError, ValueError:
                 yield sys.modules.get(names.get("__package__") or "")
     for inner in filter(inspect.iscode, code.co_consts):
         yield from _used(inner, names)

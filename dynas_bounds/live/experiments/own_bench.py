@@ -84,7 +84,7 @@ class Scale(NamedTuple):
 class _ScaledObjective(Objective):
     """A run that ends at the final target. Only a stated optimum can be asked for."""
 
-    def __init__(self, bench: "OwnBench", run: int, stop_at_target: bool, cut_off: float) -> None:
+    def __init__(self, bench: OwnBench, run: int, stop_at_target: bool, cut_off: float) -> None:
         instance = bench.problem.instance_of(run)
         self._scale, self._final = bench.scales[instance - 1], bench.target
         self._floor = self._scale.best if bench.problem.floors else math.nan

@@ -9,12 +9,13 @@ from concurrent.futures import as_completed
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import cloudpickle
 import loky
 import polars as pl
 from threadpoolctl import threadpool_limits
+lazy from distributed import Client, KilledWorker
 
 from dynas_bounds.data.errors import DynasError, UsageError
 from dynas_bounds.data.files import StrPath
@@ -29,7 +30,6 @@ Progress = Callable[[str], contextlib.AbstractContextManager[Callable[[int, int]
 
 CONNECT_SECONDS = 10
 
-_Key = TypeVar("_Key")
 _Outcome = tuple[pl.DataFrame, str]
 
 
@@ -75,7 +75,7 @@ class Runner(contextlib.ExitStack):
         self.store = Store(self.executor.home, suite)
         self.machines: set[str] = set()
 
-    def run(self, tasks: Mapping[_Key, Task], description: str) -> dict[_Key, pl.DataFrame]:
+    def run[Key](self, tasks: Mapping[Key, Task], description: str) -> dict[Key, pl.DataFrame]:
         """Each task's result, in the tasks' order. Only those that have not finished before are run."""
         folder = self.store.home / "live" / "checkpoints"
         paths = {key: folder / f"{_digest(task)}.parquet" for key, task in tasks.items()}
@@ -127,7 +127,6 @@ class Runner(contextlib.ExitStack):
         """What takes the tasks, and what it raises for one that has died with its workers."""
         if self.executor.scheduler is None:
             return self.enter_context(local_pool(self.executor.workers)), loky.BrokenProcessPool
-        from distributed import Client, KilledWorker
 
         try:
             client = Client(self.executor.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError
 
@@ -17,20 +17,18 @@ from dynas_bounds.live.experiments.provenance import library_versions
 from dynas_bounds.live.portfolios import BLIND, IMPROVED, Portfolio
 from dynas_bounds.live.problems import Problem
 
-_Item = TypeVar("_Item")
-
 
 def _as_tuple(value: object) -> object:
     return tuple(value) if isinstance(value, list | tuple | range) else (value,)
 
 
-def _distinct(values: tuple[_Item, ...]) -> tuple[_Item, ...]:
+def _distinct[Item](values: tuple[Item, ...]) -> tuple[Item, ...]:
     if not values:
         raise ValueError("give at least one")
     return tuple(dict.fromkeys(values))
 
 
-Several = Annotated[tuple[_Item, ...], BeforeValidator(_as_tuple), AfterValidator(_distinct)]
+type Several[Item] = Annotated[tuple[Item, ...], BeforeValidator(_as_tuple), AfterValidator(_distinct)]
 """A setting that takes one value or a list of them."""
 
 Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]

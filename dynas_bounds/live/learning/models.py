@@ -47,7 +47,7 @@ class Trees:
     feature_share: float = 0.2
     per_budget: ClassVar[bool] = False
 
-    def fit(self, trials: pl.DataFrame, costs: Floats, groups: Ints | None = None) -> "FittedTrees":
+    def fit(self, trials: pl.DataFrame, costs: Floats, groups: Ints | None = None) -> FittedTrees:
         """`costs` is trial × plan, or trial × plan × budget."""
         centred = costs - costs.mean(axis=1, keepdims=True)
         forest = ExtraTreesRegressor(

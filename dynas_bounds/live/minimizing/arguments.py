@@ -24,7 +24,7 @@ def whole(name: str, value: Any, *, least: int) -> int:
 def start_in(box: Box, x0: ArrayLike) -> Floats:
     try:
         x = np.array(x0, dtype=float, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         x = np.empty(0)
     if x.shape != box.lower.shape:
         raise UsageError(f"x0 must be {len(box.lower)} numbers, one a variable, not {x0!r}.")

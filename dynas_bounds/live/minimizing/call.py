@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, OptimizeResult
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.files import StrPath
@@ -152,9 +154,6 @@ def _wants_to_stop(callback: Callable[..., Any], optimizer: Optimizer) -> bool:
 
 
 def _progress_bar(optimizer: Optimizer, budget: int | None, stack: contextlib.ExitStack) -> Callable[[], None]:
-    from rich.console import Console
-    from rich.progress import Progress
-
     bar = stack.enter_context(Progress(console=Console(stderr=True)))
     task = bar.add_task("", total=budget)
     return lambda: bar.update(task, completed=optimizer.nfev, description=f"best {optimizer.best_value:.6g}")

@@ -52,6 +52,6 @@ class Journal:
                         row, end = json.loads(line), end + len(line)
                         value = math.inf if row["fun"] is None else float(row["fun"])
                         self.rows.append((np.array(row["x"], float), value, row["solver"]))
-            except (ValueError, LookupError, TypeError):
+            except ValueError, LookupError, TypeError:
                 raise DynasError(f"Line {number} of the log {self._path} is damaged. Delete that line.") from None
         return end

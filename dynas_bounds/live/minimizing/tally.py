@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from scipy.optimize import OptimizeResult
+lazy import polars as pl
 
 from dynas_bounds.data.runs import Floats
 
@@ -40,8 +41,6 @@ class Tally:
             predicted={name: self._bests[name] - self.value for name in ranked if name and success},
         )
         if self._rows is not None:
-            import polars as pl
-
             points, values, solvers = zip(*self._rows, strict=True) if self._rows else ((), (), ())
             x = np.array(points).reshape(-1, len(self.x))
             result.history = pl.DataFrame(

@@ -45,7 +45,9 @@ def held_out_predictions(
     for first, end in spans:
         own = costs[:, :, first:end]
         data = digest(features.to_numpy(), own, groups)
-        folds |= {(first, end, g): FoldTask(learner, int(g), data, features, own, groups) for g in np.unique(groups)}
+        folds |= {
+            (first, end, g): FoldTask(learner, g, data, features, own, groups) for g in np.unique(groups).tolist()
+        }
     predicted = np.empty_like(costs)
     for (first, end, group), frame in runner.run(folds, description).items():
         predicted[groups == group, :, first:end] = frame["predicted"].to_numpy()

@@ -1,5 +1,7 @@
 """ERTs and the speed-up against the dimension."""
 
+import textwrap
+
 import polars as pl
 
 from dynas_bounds.data.wording import count
@@ -11,6 +13,7 @@ from dynas_bounds.tables.frames import VBS_DYN
 
 FEW_FUNCTIONS = 6
 LINES_IN_A_SMALL_PANEL = 3
+_SMALL_PANEL_TITLE = 26
 
 
 def _dimension_axis(table: pl.DataFrame, title: str) -> Spec:
@@ -24,6 +27,11 @@ def _most_reliable(analysis: Analysis) -> list[str]:
     totals = real.group_by("algorithm").agg(pl.len(), pl.col("speedup").log().sum().round(9))
     ranked = totals.sort("len", "speedup", "algorithm", descending=[True, True, False])
     return ranked["algorithm"].to_list()
+
+
+def _in_two_lines(name: str) -> str:
+    first, *rest = textwrap.wrap(name, _SMALL_PANEL_TITLE) or [""]
+    return "<br>".join(label(line, _SMALL_PANEL_TITLE) for line in (first, " ".join(rest)) if line)
 
 
 def erts(analysis: Analysis) -> Chart:
@@ -55,7 +63,7 @@ def erts(analysis: Analysis) -> Chart:
         about = study.suite.functions[function]
         if study.suite.is_coco:
             about = f"{study.suite.label(function)} {about}"
-        xaxis = _dimension_axis(table, label(about, 26) if small else f"Dimension: {label(about)}")
+        xaxis = _dimension_axis(table, _in_two_lines(about) if small else f"Dimension: {label(about)}")
         xaxis["title"] |= {"font": {"size": 11}, "standoff": 4}
         yaxis = log_axis(rows["ert"], "ERT", ticks=5 if small else 8)
         parts.append(Panel(traces, xaxis | {"tickfont": {"size": 10}}, yaxis | {"tickfont": {"size": 10}}))

@@ -2,14 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from anyascii import anyascii
 
 from dynas_bounds.data.suite import Suite
-from dynas_bounds.reports.paper.drawing.figure import draw
+from dynas_bounds.reports.paper.drawing.figure import Drawing
 from dynas_bounds.reports.paper.drawing.spec import NotDrawnWarning
 from dynas_bounds.reports.paper.floats import figure_float, for_print, table_float
 from dynas_bounds.reports.paper.numbers import Macro
@@ -50,11 +50,14 @@ def _items(title: str, items: Iterable[tuple[str, str]]) -> list[str]:
 
 @dataclass
 class Document:
-    """Add the parts in their order. `rename` shortens the names that are still long."""
+    """Add the parts in their order. `rename` shortens the names that are still long.
+
+    `drawings` gives those of the charts, in the same order.
+    """
 
     suite: Suite
     rename: Callable[[str], str]
-    on_figure: Callable[[], None]
+    drawings: Iterator[Drawing]
     files: dict[str, bytes] = field(default_factory=dict)
     _body: list[str] = field(default_factory=list)
     _long_tables: list[str] = field(default_factory=list)
@@ -73,7 +76,7 @@ class Document:
 
     def _figure(self, chart: Chart, dim: int | None) -> None:
         title = self._title(chart, dim)
-        name, drawing = self._name("figures", title), draw(chart, self.rename)
+        name, drawing = self._name("figures", title), next(self.drawings)
         self.files |= {
             f"figures/{name}.pdf": drawing.pdf,
             f"figures/{name}.svg": drawing.svg,
@@ -81,7 +84,6 @@ class Document:
             f"figures/{name}.tex": figure_float(name, title, self.rename(chart.caption), drawing.width).encode(),
         }
         self._body.append(rf"\input{{figures/{name}}}")
-        self.on_figure()
 
     def _table(self, table: Table, dim: int | None) -> None:
         table = replace(table, title=self._title(table, dim), caption=self.rename(table.caption))

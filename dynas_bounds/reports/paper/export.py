@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import polars as pl
@@ -24,6 +23,8 @@ from dynas_bounds.reports.summary import Summary
 from dynas_bounds.tables.formats import to_csv
 from dynas_bounds.tables.noise import MOST_SWITCHES
 from dynas_bounds.tables.short_names import renamer, short_names
+lazy from dynas_bounds.reports.paper.document import MAIN, Document  # These import matplotlib, which is slow.
+lazy from dynas_bounds.reports.paper.drawing.many import draw_all
 
 
 def _renamed(study: Study, short: Mapping[str, str]) -> Study:
@@ -99,16 +100,15 @@ def export_report(
     `names` overrides short names, as in `short_names`. `detail` gives the functions that get figures of their own;
     by default, those that the summary names. The other keywords are those of `write_report`.
     """
-    from dynas_bounds.reports.paper.document import MAIN, Document  # It imports matplotlib, which is slow.
-
     path = check_folder(folder, store=study.store.home if study.store else None)
     short, functions = short_names(study, names), _functions(study, detail)
     whole = Analysis(_renamed(study, short), most, switch_cost, splits, samples, seed)
     summary, sections = contents(whole, paper_only=paper_only)
     macros, cited = list(numbers.macros(whole, summary, sections)), list(references(study, sections))
     sections = [_opened(section, whole, summary, functions) for section in sections]
-    done, figures = count(1), sum(isinstance(part, Chart) for section in sections for part in section.parts)
-    document = Document(study.suite, _remaining(short, whole.study), lambda: progress(next(done), figures))
+    charts = [part for section in sections for part in section.parts if isinstance(part, Chart)]
+    rename = _remaining(short, whole.study)
+    document = Document(study.suite, rename, iter(draw_all(charts, rename, progress)))
     for section in [Section("summary", "Summary", [*study.notes, *summary.opening, *summary.sentences]), *sections]:
         document.add_section(section)
     options = f"{paper_only=}, {most=}, {switch_cost=}, {splits=}, {samples=}, {seed=}"

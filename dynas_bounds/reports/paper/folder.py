@@ -38,7 +38,7 @@ def _listed(folder: Path) -> dict[str, list[str]]:
         return {}
     try:
         listed = {name: list(hashes) for name, hashes in json.loads((folder / LIST).read_bytes()).items()}
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         raise DynasError(f"{folder / LIST} is damaged. Restore it, or export to a new folder.") from None
     return {name: hashes for name, hashes in listed.items() if not {"..", "/"} & set(PurePosixPath(name).parts)}
 

@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 from matplotlib import rc_context
 
+from dynas_bounds.data import helpers
 from dynas_bounds.reports.charts.scores import leading_scores
 from dynas_bounds.reports.paper.drawing.figure import draw, print_style, to_matplotlib
+from dynas_bounds.reports.paper.drawing.many import draw_all
 from dynas_bounds.reports.paper.drawing.spec import NotDrawnWarning
 from dynas_bounds.reports.parts import Chart
 
@@ -59,6 +61,24 @@ def labels(axis):
 def test_nothing_with_a_meaning_is_ignored(trace, layout, words):
     with pytest.warns(NotDrawnWarning, match=words):
         figure(trace, **layout)
+
+
+def test_another_process_gives_the_same_drawing_and_its_warning(monkeypatch):
+    monkeypatch.setattr(helpers, "cores", lambda: 2)
+    chart = Chart("Title", "", [LINE | {"stackgroup": "a"}], {}, pl.DataFrame())
+    with pytest.warns(NotDrawnWarning):
+        here = draw(chart)
+    with helpers.helpers(draw_all.__module__) as others:
+        assert others.idle.acquire(timeout=60)
+        others.idle.release()
+        monkeypatch.setattr("dynas_bounds.reports.paper.drawing.many.draw", lambda *_: pytest.fail("Drawn here."))
+        with pytest.warns(NotDrawnWarning, match="stackgroup"):
+            assert draw_all([chart], str, lambda done, total: None) == [here]
+
+
+def test_an_axis_title_keeps_its_lines():
+    (axes,) = figure(LINE, xaxis={"title": {"text": "f18 Ill-conditioned<br>Schaffers F7"}}).axes
+    assert axes.get_xlabel() == "f18 Ill-conditioned\nSchaffers F7"
 
 
 def test_steps_dashes_and_a_reversed_logarithmic_range():

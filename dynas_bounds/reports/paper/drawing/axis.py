@@ -21,6 +21,12 @@ _LABEL_GAP = 2.5
 _FEW_DECADES = 100
 
 
+def _wrapped(text: str, room: float) -> str:
+    """In lines of about equal length."""
+    lines = max(math.ceil(width_of(text, TEXT) / room), 1)
+    return textwrap.fill(text, len(text) // lines + 8, break_long_words=False)
+
+
 class Axis:
     """`name` is as a trace gives it: x, y, x2 and so on. `values` are all that the traces put on it."""
 
@@ -140,9 +146,8 @@ class Axis:
         axes.spines[near].set_visible(side == near and grid and visible)
         title = node.part("title").get("text")
         if title and labelled:
-            text = printed(title, self.rename, 120)
-            lines = math.ceil(width_of(text, TEXT) / max(room, 70))
-            own.set_label_text(textwrap.fill(text, len(text) // lines + 8, break_long_words=False), linespacing=1)
+            lines = printed(title, self.rename, 120).split("\n")
+            own.set_label_text("\n".join(_wrapped(line, max(room, 70)) for line in lines), linespacing=1)
 
     def _apart(self, marks: Sequence[tuple[float, str]], size: float, turn: int) -> bool:
         """Whether labels at these places, in pt, keep clear of each other."""

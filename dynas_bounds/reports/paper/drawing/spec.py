@@ -1,11 +1,9 @@
 """A chart's JSON that remembers what was read of it, so that nothing in it can be ignored unnoticed."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from dynas_bounds.reports.parts import Spec
-
-Choice = TypeVar("Choice")
 
 # What these say is for the screen alone, or is print's own to decide: type, spacing, the grid and the key's place.
 _WITHOUT_MEANING = (
@@ -51,7 +49,7 @@ class Node:
     def refuse(self, key: str) -> None:
         self._refused.append(f"{self._path}.{key}={self._spec.get(key)!r:.60}")
 
-    def pick(self, key: str, choices: Mapping[Any, Choice]) -> Choice:
+    def pick[Choice](self, key: str, choices: Mapping[Any, Choice]) -> Choice:
         """What the value stands for. The first choice is the default."""
         default = next(iter(choices))
         value = self.get(key, default)
@@ -63,13 +61,13 @@ class Node:
     def one_of(self, key: str, *values: Any) -> Any:
         return self.pick(key, {value: value for value in values})
 
-    def part(self, key: str) -> "Node":
+    def part(self, key: str) -> Node:
         """The object under a key, which is empty if there is none."""
         value = self._spec.get(key) or {}
         spec = {"text": value} if isinstance(value, str) else value  # A title may be given as its text.
         return self._children.setdefault(key, [Node(spec, f"{self._path}.{key}")])[0]
 
-    def parts(self, key: str) -> list["Node"]:
+    def parts(self, key: str) -> list[Node]:
         return self._children.setdefault(key, [Node(each, f"{self._path}.{key}") for each in self._spec.get(key, [])])
 
     def undrawn(self) -> Iterator[str]:

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 import dynas_bounds as db
-from dynas_bounds.archive import readers as module
 from dynas_bounds.archive.readers import FEWEST_DATA_SETS, readers_for
+from dynas_bounds.data import helpers as module
 from tests.samples import RUNS, coco_files, write
 
 
@@ -74,7 +74,7 @@ def test_a_worker_of_a_pool_can_add_many_paths(tmp_path, home):
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="This system cannot pin a process to a core.")
 def test_a_job_that_was_given_one_core_starts_no_process(monkeypatch):
-    monkeypatch.delenv("POLARS_MAX_THREADS", raising=False)
+    monkeypatch.delenv("PYTHON_CPU_COUNT", raising=False)
     script = f"""
 import os
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
