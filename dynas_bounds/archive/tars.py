@@ -35,6 +35,7 @@ class Stream:
     def __init__(self, content: BinaryIO) -> None:
         self._content, self._piece = content, b""
         self._start = self._place = 0  # Of the piece in the tar, and of the next byte in the piece.
+        self._header_start = 0
 
     def tell(self) -> int:
         return self._start + self._place
@@ -47,8 +48,8 @@ class Stream:
         self._place = offset - self._start
 
     def read(self, size: int) -> bytes:
-        """tarfile reads a long name or an extended header whole, whatever size that claims. This refuses."""
-        limits.LINE.check(size, "A header in the archive")
+        """tarfile collects a long name or an extended header whole, whatever size that claims. This refuses."""
+        limits.LINE.check(self.tell() - self._header_start + size, "A header in the archive")
         return self.take(size)
 
     def take(self, size: int) -> bytes:
@@ -72,6 +73,7 @@ class Stream:
                 end = self.tell() + header[1] + -header[1] % tarfile.BLOCKSIZE
             else:
                 self._put_back(block)
+                self._header_start = self.tell()
                 header, end = _by_tarfile(self)
                 if header is None:
                     break

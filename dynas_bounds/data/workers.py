@@ -1,10 +1,13 @@
 """Local worker processes that never outlive the process that started them."""
 
+import copyreg
 import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
+from types import LazyImportType
 from typing import Any
 
 lazy import loky
@@ -12,6 +15,18 @@ lazy import loky
 from dynas_bounds.data.errors import UsageError
 
 MAX_WORKERS = 1024
+
+
+def imported(lazy: LazyImportType) -> object:
+    """What a lazy import stands for; None if that is not installed."""
+    try:
+        return lazy.resolve()
+    except ImportError:
+        return None
+
+
+# A user's function travels with its globals, and cloudpickle refuses a lazy import that has not been used yet.
+copyreg.pickle(LazyImportType, lambda lazy: (itemgetter(0), ([imported(lazy)],)))
 
 
 def check_workers(workers: int | None) -> None:

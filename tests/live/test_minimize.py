@@ -319,3 +319,9 @@ def test_it_needs_none_of_the_live_extra():
 def test_a_program_that_ends_in_the_middle_of_a_search_prints_nothing():
     code = "from dynas_bounds.live import Optimizer; optimizer = Optimizer([(-1, 1)] * 3, seed=1); optimizer.ask()"
     assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stderr == b""
+
+
+def test_a_function_with_a_lazy_import_runs_on_workers():
+    names = {}
+    exec("lazy import math\ndef f(x): return math.fsum(x)", names)
+    assert minimize(names["f"], [(0, 1)] * 2, budget=20, workers=2).nfev == 20

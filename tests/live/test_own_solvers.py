@@ -194,6 +194,32 @@ def test_a_partials_argument_and_a_modules_global_reach_the_workers(folder):
     assert not np.array_equal(hits(mine.climber), before)
 
 
+LAZY = """
+lazy import absent
+lazy from tuning import SCALE
+
+def shrinking(objective, start, rng):
+    objective(start.x * SCALE if objective.dim else absent.x)
+"""
+
+
+def test_a_lazy_import_counts_as_what_it_stands_for(folder):
+    (folder / "mine.py").write_text(LAZY)
+    mine = importlib.import_module("mine")
+    before = Fingerprint(mine.shrinking).digest
+    assert (mine.SCALE, Fingerprint(mine.shrinking).digest) == (0.3, before)
+    assert before.encode() in digest_in_a_new_process(["mine:shrinking"])
+    (folder / "tuning.py").write_text("SCALE = 0.4")
+    assert before.encode() not in digest_in_a_new_process(["mine:shrinking"])
+
+
+def test_a_solver_with_lazy_imports_runs_on_workers(folder, table):
+    (folder / "mine.py").write_text(LAZY)
+    (folder / "front.py").write_text("lazy from mine import shrinking")
+    given = f"record {SMALL} --budget 9 --solver front.py:shrinking"
+    assert table(f"{given} --workers 2 --home two").equals(table(f"{given} --workers 1 --home one"))
+
+
 def test_state_that_cannot_be_read_is_never_reused():
     @dataclass
     class Solver:

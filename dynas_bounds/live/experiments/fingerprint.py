@@ -12,8 +12,10 @@ import threading
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, MappingProxyType, ModuleType
 from typing import Any
+
+from dynas_bounds.data.workers import imported
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, bytearray, type(...))
 _WITHOUT_STATE = (type(threading.Lock()), type(threading.RLock()), io.IOBase)
@@ -45,6 +47,8 @@ class Fingerprint:
     def _add(self, thing: Any) -> None:
         if type(thing) in _ATOMS:
             self._hash.update(f"{thing!r};".encode())
+        elif isinstance(thing, LazyImportType):
+            self._add(imported(thing))  # The same before and after its first use.
         elif id(thing) in self._seen:
             self._add(self._seen[id(thing)][0])
         else:
@@ -82,8 +86,9 @@ class Fingerprint:
         file = Path(getattr(module, "__file__", None) or "")
         is_installed = bool({"site-packages", "dist-packages"} & set(file.parts))
         yield name, getattr(thing, "__qualname__", "")
-        if package in sys.stdlib_module_names or (is_installed and package not in (self._package, "__main__")):
-            yield str(getattr(sys.modules.get(package), "__version__", ""))
+        is_standard = package in sys.stdlib_module_names
+        if is_standard or (is_installed and package not in (self._package, "__main__")):
+            yield "" if is_standard else str(getattr(sys.modules.get(package), "__version__", ""))
             # What a library's decorator has wrapped, and the arguments of its closures, may be the user's.
             yield _closure(thing) if isinstance(thing, FunctionType) else None
             return
@@ -97,7 +102,8 @@ class Fingerprint:
         else:
             yield getattr(thing, "__bases__", None)
             for key, value in list(vars(thing).items()):
-                if key != "_abc_impl" and (not key.startswith("__") or isinstance(value, FunctionType)):
+                is_method = isinstance(value, FunctionType) and not key.startswith("__annotate")
+                if key != "_abc_impl" and (is_method or not key.startswith("__")):
                     yield key, value
 
 

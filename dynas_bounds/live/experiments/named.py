@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from pathlib import Path
+from types import LazyImportType
 from typing import Any
 
 import cloudpickle
@@ -17,6 +18,7 @@ import numpy as np
 
 from dynas_bounds.data.errors import DynasError, UsageError, suggest
 from dynas_bounds.data.names import clean_name
+from dynas_bounds.data.workers import imported
 from dynas_bounds.live.engine.handover import Handover
 from dynas_bounds.live.engine.objective import Objective, Stalled
 from dynas_bounds.live.engine.turns import Solver
@@ -132,7 +134,8 @@ def load(spec: str, kind: str) -> Any:
         raise DynasError(f"Loading {place} raised {explained(error)}") from error
     if name_of(spec) not in names:
         raise UsageError(f"{place} defines no {name_of(spec)!r}.{suggest(name_of(spec), names)}")
-    return names[name_of(spec)]
+    found = names[name_of(spec)]
+    return imported(found) if isinstance(found, LazyImportType) else found
 
 
 def explained(error: BaseException) -> str:
