@@ -4,6 +4,7 @@ Run: uv run python -m benchmarks.archive FOLDER   (a mirror from benchmarks.mirr
 """
 
 import hashlib
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,10 +12,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from benchmarks.ingest import LOAD, add, cocopp, inflate
-from benchmarks.measure import COMMAND, COST, Cost, measure, print_table
+from benchmarks.measure import COMMAND, COST, Cost, in_turns, measure, median, print_table, speeds
 
 SAMPLE = 14  # Two variants of each real data set.
 
@@ -43,16 +45,23 @@ def contents(home: str) -> dict[str, str]:
 def main(folder: Path) -> None:
     paths = sorted(folder.rglob("*.tgz"), key=lambda path: int(path.stem.rpartition("variant")[2]))
     size, sample_size = (sum(path.stat().st_size for path in some) / 1e6 for some in (paths, paths[:SAMPLE]))
-    floor, added = inflate(paths), add(paths)
     with (
         serving(folder) as url,
         tempfile.TemporaryDirectory() as whole,
         tempfile.TemporaryDirectory() as resumed,
     ):
         fetch = [*COMMAND, "fetch", "--url", url, "--home"]
-        fetched, again = measure([*fetch, whole]), measure([*fetch, whole])
+
+        def fetch_anew() -> Cost:
+            shutil.rmtree(whole)
+            return measure([*fetch, whole])
+
+        added, theirs, fetched, floor = in_turns(
+            partial(add, paths), partial(cocopp, ["-c", LOAD], paths[:SAMPLE]), fetch_anew, partial(inflate, paths)
+        )
+        again = measure([*fetch, whole])
         with subprocess.Popen([*fetch, resumed], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            time.sleep(fetched.seconds / 2)
+            time.sleep(median(fetched).seconds / 2)
             process.kill()
         before, rest = len(contents(resumed)), measure([*fetch, resumed])
         same = contents(whole) == contents(resumed)
@@ -61,18 +70,17 @@ def main(folder: Path) -> None:
         with table.open("rb") as file:
             rows = sum(1 for _ in file) - 1
         from_table = add([table])
-    theirs = cocopp(["-c", LOAD], paths[:SAMPLE])
 
-    def row(name: str, cost: Cost, megabytes: float) -> list[str]:
-        return [name, *cost.cells(), f"{megabytes / cost.seconds / (sample_size / theirs.seconds):.1f}"]
+    def row(name: str, costs: list[Cost]) -> list[str]:
+        return [name, *median(costs).cells(), speeds(costs, theirs, size / sample_size)]
 
     print_table(
         ["", *COST, "Times cocopp's speed"],
         [
-            row(f"`cocopp.load` of {SAMPLE} entries ({sample_size:,.0f} MB)", theirs, sample_size),
-            row(f"Only inflating all {len(paths)} ({size:,.0f} MB), on one core", floor, size),
-            row("`add` of all", added, size),
-            row("`fetch` of all", fetched, size),
+            [f"`cocopp.load` of {SAMPLE} entries ({sample_size:,.0f} MB)", *median(theirs).cells(), "1"],
+            row(f"Only inflating all {len(paths)} ({size:,.0f} MB), on one core", floor),
+            row("`add` of all", added),
+            row("`fetch` of all", fetched),
             ["`fetch` again", *again.cells(), ""],
             [f"`add` of their `table ert` ({rows:,} rows)", *from_table.cells(), ""],
         ],

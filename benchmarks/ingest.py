@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.measure import COMMAND, COST, SHARED, Cost, measure, median, print_table
+from benchmarks.measure import COMMAND, COST, SHARED, Cost, in_turns, measure, median, print_table, speeds
 
 FIVE = ["pycma.tgz", "MA-ES.tar.gz", "BIRMIN.tgz", "L-SHADE.tgz", "BFGS-2009.tgz"]
 LOAD = "import sys, cocopp\nfor path in sys.argv[1:]: assert len(cocopp.load(path))"
@@ -50,9 +50,9 @@ def add(paths: Sequence[Path], *, report: bool = False) -> Cost:
 def adding() -> Iterator[list[str]]:
     paths = sorted([*(SHARED / "experiments").iterdir(), *(SHARED / "mirror").rglob("*.tgz")])
     size = sum(path.stat().st_size for path in paths) / 1e6
-    ours, theirs = median([add(paths) for _ in range(5)]), cocopp(["-c", LOAD], paths)
-    yield [f"`cocopp.load` of {len(paths)} data sets ({size:.0f} MB)", *theirs.cells(), "1"]
-    yield ["`add` of the same", *ours.cells(), f"{theirs.seconds / ours.seconds:.1f}"]
+    theirs, ours = in_turns(lambda: cocopp(["-c", LOAD], paths), lambda: median([add(paths) for _ in range(5)]))
+    yield [f"`cocopp.load` of {len(paths)} data sets ({size:.0f} MB)", *median(theirs).cells(), "1"]
+    yield ["`add` of the same", *median(ours).cells(), speeds(ours, theirs)]
 
 
 def reporting() -> Iterator[list[str]]:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -61,6 +61,17 @@ def measure(command: Sequence[object], *, cwd: Path | None = None, **environment
 
 def median(costs: Sequence[Cost]) -> Cost:
     return sorted(costs)[len(costs) // 2]
+
+
+def in_turns(*jobs: Callable[[], Cost], rounds: int = 3) -> list[list[Cost]]:
+    """Each job's cost in each round. Taking turns, they share the changes in a busy machine's speed."""
+    return [list(costs) for costs in zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)]
+
+
+def speeds(ours: Sequence[Cost], theirs: Sequence[Cost], times_the_data: float = 1) -> str:
+    """How many times as fast we are: the median of the rounds, and their range."""
+    ratios = sorted(times_the_data * other.seconds / own.seconds for own, other in zip(ours, theirs, strict=True))
+    return f"{ratios[len(ratios) // 2]:.1f} ({ratios[0]:.1f}–{ratios[-1]:.1f})"
 
 
 def print_table(headings: Sequence[object], rows: Iterable[Sequence[object]]) -> None:

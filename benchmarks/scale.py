@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import dynas_bounds as db
-from benchmarks.measure import COMMAND, COST, Cost, measure, median, print_table
+from benchmarks.measure import COMMAND, COST, Cost, in_turns, measure, median, print_table
 from dynas_bounds.data.store import Algorithm, Store
 
 DIMS, RUNS, SEED = (2, 3, 5, 10, 20, 40), 15, 2027
@@ -133,8 +133,8 @@ def side_by_side(folder: Path, size: int, checkout: Path, rounds: int) -> None:
     def cost(command: Sequence[object]) -> Cost:
         return measure([*command, "report", "--dim", 5, "--home", home, "--out", folder / "page.html"], cwd=ROOT)
 
-    by_round = [[cost(command) for command in reports.values()] for _ in range(rounds)]
-    costs = [median(own) for own in zip(*by_round, strict=True)]
+    by_report = in_turns(*(partial(cost, command) for command in reports.values()), rounds=rounds)
+    costs = list(map(median, by_report))
     shares = [(f"{own.seconds / costs[0].seconds:.2f}", f"{own.megabytes / costs[0].megabytes:.2f}") for own in costs]
     rows = [[name, *own.cells(), *share] for name, own, share in zip(reports, costs, shares, strict=True)]
     print_table([f"`report --dim 5` of {size:,}", *COST, "Share of time", "Share of memory"], rows)

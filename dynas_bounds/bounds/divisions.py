@@ -135,10 +135,11 @@ class Divisions:
         """All divisions, so few at a time that choosing schedules of `legs` legs takes bounded memory."""
         algorithms = sum(len(stack.places) for stack in self._stacks)
         step = max(1, _VALUES_AT_ONCE // (max(algorithms, legs) * self.rules.targets))
-        for start in range(0, self.count, step):
-            divisions = np.arange(start, min(start + step, self.count))
-            erts, reached = zip(*(self._choosing_ert(stack, divisions) for stack in self._stacks), strict=True)
-            yield Block(divisions, self._by_algorithm(erts), self._by_algorithm(reached))
+        return map(self._block, np.array_split(np.arange(self.count), math.ceil(self.count / step)))
+
+    def _block(self, divisions: Ints) -> Block:
+        erts, reached = zip(*(self._choosing_ert(stack, divisions) for stack in self._stacks), strict=True)
+        return Block(divisions, self._by_algorithm(erts), self._by_algorithm(reached))
 
     def _choosing_runs(self, stack: _Stack, divisions: Ints | slice) -> Bools:
         choosing = self.choosing[divisions][:, stack.instance]

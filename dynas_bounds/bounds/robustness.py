@@ -78,6 +78,7 @@ def held_out(
             cost = _score(divided, block.divisions, schedules, switch_cost)
             costs[k, block.divisions] = np.where(solvable, cost, np.inf)
             pairs[k, block.divisions] = schedules.algorithms[:, [0, -1]]
+        del block, ert  # Before the next is made.
     undefined = np.isinf(costs[0]) & np.isinf(costs)
     ratios = np.divide(costs[0], costs, out=np.ones_like(costs), where=~undefined)
     return [HeldOut(*each) for each in zip(pairs, ratios, undefined, strict=True)]

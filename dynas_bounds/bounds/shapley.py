@@ -97,13 +97,14 @@ def _gains(game: Game, orders: Ints, floor: Floats) -> Iterator[tuple[np.ndarray
         best_head[state], best_tail[state] = joint_head, joint_tail
 
 
-def _marginal_values(game: Game, orders: Ints, floor: Floats) -> Floats:
-    """What each player adds in each order, as order × role × player."""
+def _marginal_values(game: Game, orders: Ints, floor: Floats) -> tuple[Floats, Floats]:
+    """What each player adds: as role × player summed over the orders, and as order × player over the roles."""
     order, function, newcomer, before, *ways = map(np.concatenate, zip(*_gains(game, orders, floor), strict=True))
-    gain = game.best[function] * (1 / np.minimum.reduce([before, *ways]) - 1 / before)
-    added = np.zeros((len(orders), 3, len(game.players)))
-    np.add.at(added, (order, _role(*ways), newcomer), gain / len(game.best))
-    return added
+    gain = game.best[function] * (1 / np.minimum.reduce([before, *ways]) - 1 / before) / len(game.best)
+    by_role, by_order = np.zeros((3, len(game.players))), np.zeros(orders.shape)
+    np.add.at(by_role, (_role(*ways), newcomer), gain)
+    np.add.at(by_order, (order, newcomer), gain)
+    return by_role, by_order
 
 
 def dynamic_shapley(game: Game, *, samples: int = SAMPLES, seed: int = 0, exact_up_to: int = EXACT_UP_TO) -> Dynamic:
@@ -116,8 +117,8 @@ def dynamic_shapley(game: Game, *, samples: int = SAMPLES, seed: int = 0, exact_
     total, squares = np.zeros((3, players)), np.zeros(players)
     for start in range(0, samples, _ORDERS_AT_ONCE):
         orders = np.tile(np.arange(players), (min(_ORDERS_AT_ONCE, samples - start), 1))
-        added = _marginal_values(game, random.permuted(orders, axis=1), floor)
-        total += added.sum(0)
-        squares += (added.sum(1) ** 2).sum(0)
+        by_role, by_order = _marginal_values(game, random.permuted(orders, axis=1, out=orders), floor)
+        total += by_role
+        squares += np.vecdot(by_order.T, by_order.T)
     variance = (squares - total.sum(0) ** 2 / samples).clip(0) / (samples - 1)
     return Dynamic(total / samples, np.sqrt(variance / samples), False)

@@ -1,10 +1,15 @@
 """The sections that show one dimension in detail."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import polars as pl
 
 from dynas_bounds import tables
 from dynas_bounds.bounds.flags import FLAG_WORDS
 from dynas_bounds.data.suite import Suite
+from dynas_bounds.data.threads import cores
 from dynas_bounds.data.wording import count
 from dynas_bounds.reports.analysis import Analysis
 from dynas_bounds.reports.anytime import anytime_section
@@ -224,12 +229,13 @@ def portfolio_section(analysis: Analysis) -> Section:
 
 
 def detail_sections(analysis: Analysis, bounds: pl.DataFrame, *, paper_only: bool) -> list[Section]:
-    sections = [bounds_section(analysis, bounds)]
+    makers: list[Callable[[Analysis], Section]] = [partial(bounds_section, bounds=bounds)]
     if len(analysis.solved):
-        sections += [function_section(analysis, bounds), algorithm_section(analysis)]
+        makers += [partial(function_section, bounds=bounds), algorithm_section]
         if not paper_only:
-            sections += [noise_section(analysis), switches_section(analysis), portfolio_section(analysis)]
+            makers += [noise_section, switches_section, portfolio_section]
     # These need no admissible algorithm and no second one, so they are there even where no bound is.
     if not paper_only or len(analysis.study.names) == 1:
-        sections.append(anytime_section(analysis))
-    return sections
+        makers.append(anytime_section)
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(lambda make: make(analysis), makers))
