@@ -44,6 +44,6 @@ def missing_extra(error: ModuleNotFoundError) -> DynasError:
     else:
         raise error
     return DynasError(
-        f"This needs the extra '{extra}' ({module} is not installed). In a clone of dynas-bounds, with "
-        f'Python 3.11 or 3.12, run: pip install ".[{extra}]"'
+        f"This needs the extra '{extra}' ({module} is not installed). In a clone of dynas-bounds, "
+        f'run: pip install ".[{extra}]"'
     )
