@@ -15,8 +15,6 @@ import polars as pl
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.copies import without_copies
 from dynas_bounds.archive.dataset import DataSet, read_data_sets
-from dynas_bounds.archive.ert_table import read_ert_table
-from dynas_bounds.archive.evaluations import read_evaluations
 from dynas_bounds.archive.found import Found, Request
 from dynas_bounds.archive.grouping import Experiments, parts
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, without_archive_suffix
@@ -33,6 +31,8 @@ from dynas_bounds.data.runs import Curves, Problem
 from dynas_bounds.data.store import Store
 from dynas_bounds.data.suite import is_coco, suite_name
 from dynas_bounds.data.threads import cores, working_ahead
+lazy from dynas_bounds.archive.ert_table import read_ert_table
+lazy from dynas_bounds.archive.evaluations import read_evaluations
 
 Source = StrPath | pl.DataFrame
 FRAME = "data frame"
@@ -265,8 +265,7 @@ def add(
     reader = partial(read, name=name, experiments=experiments, request=request)
     with readers_for(sum(not isinstance(source, pl.DataFrame) for source in sources)) as readers:
         tasks = (partial(reader, source) for source in sources)
-        threads = cores() + 1  # One may be waiting for the disk.
-        readings = working_ahead(readers.run, tasks, threads=threads, most=4 * threads)
+        readings = working_ahead(readers.run, tasks, threads=cores(), most=6 * cores())
         for source, reading in zip(sources, readings, strict=True):
             tally.record(_origin(source), partial(store, reading))
     return tally.close()

@@ -88,7 +88,10 @@ def irregular_row(line: bytes, layout: Layout) -> tuple[int, list[float]] | None
 
 def regular_rows(text: bytes, layout: Layout) -> tuple[Floats, list[Floats], Bools]:
     """Evaluations and the layout's columns of each row but the first, and whether it has the loggers' usual form."""
-    schema = {"0": pl.Int64} | {str(column): pl.Float64 for column in range(1, max(layout.columns) + 1)}
+    schema = {"0": pl.Int64} | {
+        str(column): pl.Float64 if column in layout.columns else pl.Float32  # Which is parsed faster.
+        for column in range(1, max(layout.columns) + 1)
+    }
     table = pl.read_csv(
         text,
         has_header=False,

@@ -20,6 +20,12 @@ TARGETS: Floats = np.array([10 ** ((10 - i) / 5) for i in range(51)])
 LEVELS = len(TARGETS) + 1
 SNAP_TOLERANCE = 1e-5
 
+# A bucket is the floats that share their first 16 bits, and holds at most one target. Looking that up is several
+# times as fast as searching the grid.
+_BUCKET_STARTS = (np.arange(2**16, dtype=np.uint64) << 48).view(float)
+_MOST_REACHED = len(TARGETS) - np.searchsorted(TARGETS[::-1], _BUCKET_STARTS)
+_HARDEST_REACHED = np.append(np.inf, TARGETS)[_MOST_REACHED]
+
 
 def snap_to_grid(targets: ArrayLike) -> Ints:
     """The grid index of each target, or -1 where it is no grid point within 1e-5 relative.
@@ -50,7 +56,9 @@ def targets_reached(precision: ArrayLike) -> Ints:
     >>> targets_reached([101, 100, 1e-8, -1e-13, float("nan")]).tolist()
     [0, 1, 51, 51, 0]
     """
-    return len(TARGETS) - np.searchsorted(TARGETS[::-1], np.asarray(precision, dtype=float))
+    values = np.asarray(precision, dtype=float)
+    bucket = (values.view(np.uint64) >> 48).view(np.int64)
+    return np.asarray(_MOST_REACHED[bucket] - (values > _HARDEST_REACHED[bucket]))
 
 
 def infinite_unless(kept: Bools, values: Floats) -> Floats:
