@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 lazy from importlib.metadata import version
 
@@ -14,6 +15,7 @@ from dynas_bounds.cli.options import Home
 from dynas_bounds.cli.output import note, use_utf8
 from dynas_bounds.data.errors import DynasError, UsageError, describe, missing_extra
 from dynas_bounds.data.threads import tune_memory
+lazy from dynas_bounds.archive.readers import readers_for
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -57,9 +59,12 @@ def main() -> None:
     tune_memory()
     atexit.register(gc.freeze)
     use_utf8()
+    arguments = sys.argv[1:]
     try:
-        # Given no arguments, Typer on Windows would expand a pattern such as CMA* against the current folder.
-        app(sys.argv[1:], prog_name="dynas-bounds")
+        # The processes that read many paths start while this one parses and imports.
+        with readers_for(len(arguments) - 1) if arguments[:1] == ["add"] else nullcontext():
+            # Given no arguments, Typer on Windows would expand a pattern such as CMA* against the current folder.
+            app(arguments, prog_name="dynas-bounds")
     except (DynasError, OSError) as error:
         note(f"Error: {describe(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -15,7 +15,6 @@ lazy from dynas_bounds.archive import fetch as archive
 lazy from dynas_bounds.archive import ingest
 lazy from dynas_bounds.archive.fetch import FetchPlan
 lazy from dynas_bounds.archive.ingest import Ingested, Result
-lazy from dynas_bounds.archive.readers import readers_for
 lazy from dynas_bounds.data import inventory
 lazy from dynas_bounds.data.files import user_path
 lazy from dynas_bounds.data.store import Store
@@ -134,18 +133,17 @@ def add(
     """Store your own results: COCO or IOHprofiler output, or a table of evaluations or of ERTs."""
     experiments = _experiments(merge, split)
     paths = [match for path in paths for match in _expand(path)]
-    with readers_for(len(paths)):  # They start while this process imports.
-        ingest.add(
-            paths,
-            home=home,
-            name=name,
-            suite=suite,
-            optima=optima,
-            maximize=maximize,
-            experiments=experiments,
-            replace=replace,
-            on_result=_print_result,
-        )
+    ingest.add(
+        paths,
+        home=home,
+        name=name,
+        suite=suite,
+        optima=optima,
+        maximize=maximize,
+        experiments=experiments,
+        replace=replace,
+        on_result=_print_result,
+    )
 
 
 def check(
