@@ -3,8 +3,9 @@
 import posixpath
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.index import Listed, Listing
@@ -22,7 +23,7 @@ _LEGACY_KEYS = {"funcname", "maximization", "alginfo"}
 _STANDARD_KEYS = _LEGACY_KEYS | {"suite", "funcid", "dim", "algid", "precision", "dynamicattribute"}
 
 
-def _refusal(fields: dict[str, str], is_readable: bool) -> str:
+def _refusal(fields: Mapping[str, str], is_readable: bool) -> str:
     suite = fields.get("suite", "")
     if "indicator" in fields and "biobj" not in suite:
         suite = "bbob-biobj"
@@ -31,8 +32,13 @@ def _refusal(fields: dict[str, str], is_readable: bool) -> str:
     return "" if is_readable else "an entry without a readable funcId and DIM"
 
 
+@lru_cache(maxsize=8)  # Where each run has an entry of its own, the same header comes again and again.
+def _fields(line: str) -> Mapping[str, str]:
+    return {key.lower(): quoted or bare.strip(" '\"") for key, _, quoted, bare in _FIELD.findall(line)}
+
+
 def _header(name: str, number: int, line: str) -> Listing:
-    fields = {key.lower(): quoted or bare.strip(" '\"") for key, _, quoted, bare in _FIELD.findall(line)}
+    fields = _fields(line)
     function, dim = as_count(fields.get("funcid", "")), as_count(fields.get("dim", ""))
     dim = dim if dim <= limits.MAX_DIM else 0
     is_legacy = bool(fields.keys() & _LEGACY_KEYS)

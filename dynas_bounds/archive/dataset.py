@@ -15,12 +15,12 @@ from dynas_bounds.archive.layouts import IohWithPenalty
 from dynas_bounds.archive.pairing import Pairing, loose_name, pair_runs
 from dynas_bounds.archive.placing import place
 from dynas_bounds.archive.review import Review
-from dynas_bounds.archive.value_logs import ValueReview, read_values
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.own_problems import OwnProblems, Place
 from dynas_bounds.data.progress import Progress
 from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, Runs
 from dynas_bounds.data.suite import SUITES
+lazy from dynas_bounds.archive.value_logs import ValueReview, read_values
 
 
 @dataclass(frozen=True)

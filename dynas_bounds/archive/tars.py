@@ -14,19 +14,24 @@ Header = tuple[str, int, bytes, str]
 _PIECE = limits.MIB
 # The name; mode and owners; size; time; checksum; the type of a file or folder; no prefix to the name.
 _USUAL_HEADER = re.compile(
-    rb"(.{100})[0-7 \0]{24}([0-7 ]{11})[ \0][0-7 \0]{12}([0-7 ]{6}[ \0]{2})([05]).{188}\0.{166}", re.DOTALL
+    rb"(?=([^\0]{0,100}+)).{100}[0-7 \0]{24}([0-7 ]{11})[ \0][0-7 \0]{12}([0-7 ]{6}[ \0]{2})([05]).{188}\0.{166}",
+    re.DOTALL,
 )
 
 
 def usual_header(block: bytes) -> Header | None:
     """Of a plain file or folder, if the block is sound and has the usual form. tarfile takes five times as long."""
-    if block.isascii() and (usual := _USUAL_HEADER.fullmatch(block)):
-        name, size, checksum, kind = usual.groups()
-        # The low half of Adler-32 is 1 + the sum of the bytes. In tar's sum, its own field counts as spaces.
-        total = (zlib.adler32(block) & 0xFFFF) - 1 - sum(checksum) + 8 * ord(" ")
-        if b"%o" % total == checksum.rstrip(b" \0").lstrip().lstrip(b"0") and size.lstrip().isdigit():
-            return name.partition(b"\0")[0].decode(), int(size, 8) if kind == tarfile.REGTYPE else 0, kind, ""
-    return None
+    if not (block.isascii() and (usual := _USUAL_HEADER.fullmatch(block))):
+        return None
+    name, size, checksum, kind = usual.groups()
+    try:
+        size, stated = int(size, 8), int(checksum.rstrip(b" \0"), 8)
+    except ValueError:
+        return None
+    # The low half of Adler-32 is 1 + the sum of the bytes. In tar's sum, its own field counts as eight spaces.
+    if (zlib.adler32(block) & 0xFFFF) - 1 - sum(checksum) + 256 != stated:
+        return None
+    return name.decode(), size if kind == tarfile.REGTYPE else 0, kind, ""
 
 
 class Stream:
