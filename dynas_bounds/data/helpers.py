@@ -13,7 +13,11 @@ from dataclasses import dataclass, field
 from dynas_bounds.data.threads import cores, tune_memory
 from dynas_bounds.data.workers import local_pool
 
-_ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {
+    "POLARS_MAX_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # Or loky takes one large task for a leak, and warns the user.
+}
 
 
 def _prepare(module: str) -> None:
@@ -52,7 +56,7 @@ def helpers(module: str) -> Iterator[Helpers]:
     if _RUNNING.get().pool or not further or multiprocessing.current_process().daemon:
         yield _RUNNING.get()
         return
-    with local_pool(further, _ONE_THREAD) as pool:
+    with local_pool(further, _ENVIRONMENT) as pool:
         started = Helpers(pool)
         for _ in range(further):
             pool.submit(_prepare, module).add_done_callback(lambda _: started.idle.release())

@@ -52,6 +52,16 @@ def test_a_process_leaves_ctrl_c_to_its_parent(readers):
     assert readers.run(os.getpid) == worker
 
 
+def test_a_process_that_has_grown_is_not_restarted(readers):
+    def grow():
+        sys.held = b"x" * 350_000_000
+        time.sleep(1.1)  # loky looks once a second.
+
+    worker = readers.run(os.getpid)
+    readers.run(grow)
+    assert readers.run(os.getpid) == worker
+
+
 def test_reading_goes_on_when_a_process_is_killed(readers):
     psutil.Process(readers.run(os.getpid)).kill()
     assert [readers.run(os.getpid) for _ in range(2)] == [os.getpid()] * 2

@@ -1,5 +1,6 @@
 """Draws a report's charts on all cores, since that is nearly all of an export's time."""
 
+import gc
 import threading
 import warnings
 from collections.abc import Callable, Sequence
@@ -16,7 +17,9 @@ _ONE_AT_A_TIME = threading.Lock()  # The settings of matplotlib and of warnings 
 
 def _with_warnings(chart: Chart, rename: Rename) -> tuple[Drawing, list[Warning | str]]:
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True, action="always") as caught:
-        return draw(chart, rename), [each.message for each in caught]
+        drawing = draw(chart, rename)
+        gc.collect()  # A figure is full of cycles, and holds a large canvas.
+        return drawing, [each.message for each in caught]
 
 
 def draw_all(charts: Sequence[Chart], rename: Rename, progress: Callable[[float, float], None]) -> list[Drawing]:
