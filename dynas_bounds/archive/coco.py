@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -15,7 +14,7 @@ from dynas_bounds.data.suite import unsupported
 
 _HEADER = re.compile(r"(?:suite|funcId|algorithm)\s*=")
 # A quoted value ends at the quote before the next key, so it may hold commas and quotes itself.
-_FIELD = re.compile(r"""\b(\w++)\s*=\s*(?:(['"])(.{0,2000}?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*+))""")
+_FIELD = re.compile(r"""\b(\w++)\s*=\s*(?:(['"])(.{0,2000}?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
 _ROWS_SUFFIX = re.compile(r"\.[tm]?dat\s*(?:,|$)", re.IGNORECASE)
 _RUN = re.compile(r",\s*(\d{1,15})(?::\s*([\d.eE+]+)(?:\|\s*([^,;\s]+))?)?")
 _RUNS_BEFORE_A_NAME = re.compile(r"(?:\s*\d+(?::[^,]*)?,)*")
@@ -97,7 +96,7 @@ def _lines(name: str, data: bytes) -> Iterator[tuple[int, str]]:
     """The numbered lines that are not empty. A header glued to a list of runs becomes a line of its own."""
     limits.INDEX.check(len(data), name)
     limits.RUNS.check(max(data.count(b"\n") // 3, data.count(b",") // 8), name)  # Refuses before the work.
-    lines = data.removeprefix(BOM_UTF8).decode(errors="replace").replace("\0", "").split("\n")
+    lines = data.decode("utf-8-sig", "replace").replace("\0", "").split("\n")
     limits.LINE.check(max(map(len, lines)), f"A line of {name}")
     for number, line in enumerate(lines, 1):
         line = line.strip()
@@ -132,9 +131,10 @@ def read_index(name: str, data: bytes) -> list[Listing]:
             for stem, runs in _row_files(line):
                 path = normal_path(posixpath.dirname(name), stem + ".dat")
                 # Nearly every header has one row file, which needs no copy of it.
-                listing, answered = replace(header) if answered else header, True
+                listing = replace(header) if answered else header
                 listing.line, listing.rows_file, listing.runs, listing.comment = number, path, runs, comment
                 listings.append(listing)
+                answered = True
     if header and not answered:
         listings.append(replace(header, refusal="an entry that names no .dat file"))
     return listings or [Listing(name, None, refusal="an index file with no entry of COCO's")]

@@ -22,6 +22,7 @@ from dynas_bounds.archive.optima import read_optima, with_optima
 from dynas_bounds.archive.readers import readers_for
 from dynas_bounds.archive.storing import keep
 from dynas_bounds.archive.table_file import TABLE_SUFFIXES, Table, as_polars, form_of
+from dynas_bounds.archive.table_forms import ERTS
 from dynas_bounds.data.entries import Algorithm
 from dynas_bounds.data.errors import DynasError, UsageError, describe
 from dynas_bounds.data.files import StrPath
@@ -32,7 +33,6 @@ from dynas_bounds.data.suite import is_coco, suite_name
 from dynas_bounds.data.threads import cores, working_ahead
 lazy from dynas_bounds.archive.ert_table import read_ert_table
 lazy from dynas_bounds.archive.evaluations import read_evaluations
-lazy from dynas_bounds.archive.table_forms import ERTS
 
 Source = StrPath | pl.DataFrame
 FRAME = "data frame"

@@ -77,7 +77,7 @@ def without_archive_suffix(name: str) -> str:
 
 
 def _is_hidden(path: str) -> bool:
-    return ("/." in path or path.startswith(".") or "__MACOSX" in path) and bool(_HIDDEN.search("/" + path))
+    return bool(_HIDDEN.search("/" + path))
 
 
 def _raise(error: OSError) -> None:

@@ -28,8 +28,8 @@ def usual_header(block: bytes) -> Header | None:
         size, stated = int(size, 8), int(checksum.rstrip(b" \0"), 8)
     except ValueError:
         return None
-    # The low half of Adler-32 is 1 + the sum of the bytes. In tar's sum, its own field counts as eight spaces.
-    if (zlib.adler32(block) & 0xFFFF) - 1 - sum(checksum) + 256 != stated:
+    # The low half of Adler-32 is 1 + the sum of the bytes. In tar's sum, its own field counts as spaces.
+    if (zlib.adler32(block) & 0xFFFF) - 1 - sum(checksum) + 8 * ord(" ") != stated:
         return None
     return name.decode(), size if kind == tarfile.REGTYPE else 0, kind, ""
 
