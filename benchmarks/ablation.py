@@ -21,10 +21,10 @@ from dynas_bounds.bounds.score import score
 from dynas_bounds.data.ert import per_success
 from dynas_bounds.data.runs import Runs
 from dynas_bounds.data.suite import BBOB
-from dynas_bounds.data.workers import local_pool
 from dynas_bounds.live import Dynas
 from dynas_bounds.live.experiments.bench import Bench, generator
 from dynas_bounds.live.policies.dynas import ENDLESS, FIRST, LINES, POLISH, SEARCHES
+from dynas_bounds.live.workers import local_pool
 from dynas_bounds.tables.reference import reference
 
 CUT_OFF = 10

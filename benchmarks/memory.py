@@ -8,8 +8,8 @@ import sys
 
 import ioh
 
-from dynas_bounds.data.workers import local_pool
 from dynas_bounds.live import minimize
+from dynas_bounds.live.workers import local_pool
 
 
 def peak_megabytes(dim, budget):

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.grounds import aocc, cec, mixture, with_margin
 from benchmarks.rivals import METHODS
-from dynas_bounds.data.workers import local_pool
 from dynas_bounds.live import take_turn
 from dynas_bounds.live.experiments.bench import generator
+from dynas_bounds.live.workers import local_pool
 
 FIRST_INSTANCE = 3001
 SETS = (("ManyAffine", 5), ("ManyAffine", 10), ("CEC 2022", 10))

@@ -18,12 +18,12 @@ from dynas_bounds.data.ert import ert_curves
 from dynas_bounds.data.runs import Runs
 from dynas_bounds.data.store import Store
 from dynas_bounds.data.suite import BBOB
-from dynas_bounds.data.workers import local_pool
 from dynas_bounds.live import Dynas
 from dynas_bounds.live.engine.objective import Interrupted
 from dynas_bounds.live.experiments.bench import Bench
 from dynas_bounds.live.experiments.provenance import library_versions, machine
 from dynas_bounds.live.results import save_runs
+from dynas_bounds.live.workers import local_pool
 from dynas_bounds.tables.reference import reference
 
 RUNS = 15

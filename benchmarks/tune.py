@@ -18,12 +18,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.grounds import aocc, mixture
 from dynas_bounds.data.suite import BBOB
-from dynas_bounds.data.workers import local_pool
 from dynas_bounds.live import Dynas
 from dynas_bounds.live.engine.objective import suite_objective
 from dynas_bounds.live.experiments.bench import generator
 from dynas_bounds.live.policies.dynas import LINES, SEARCHES
 from dynas_bounds.live.policies.tilt import Features
+from dynas_bounds.live.workers import local_pool
 from dynas_bounds.tables.reference import reference
 
 FIRST_RULES = Path(__file__).parents[1] / "live" / "first-rules.json"

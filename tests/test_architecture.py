@@ -38,7 +38,7 @@ def test_imports_point_one_way():
 
 def test_imports_point_one_way_within_live():
     layers = [
-        {"problems", "results"},
+        {"problems", "results", "workers"},
         {"engine", "wins", "shares"},
         {"solvers", "learning"},
         {"policies"},

@@ -185,7 +185,7 @@ def read(
 def _sources(given: Any) -> list[Source]:
     """Paths and polars frames, from one or several paths or frames."""
     if isinstance(given, str | os.PathLike):
-        return [given]
+        return [os.fspath(given)]
     if (frame := as_polars(given)) is not None:
         return [frame]
     if not isinstance(given, Iterable) or isinstance(given, Mapping):

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from itertools import count
 
 import polars as pl
@@ -151,6 +152,10 @@ def short_names(study: Study, overrides: StrPath | Mapping[str, str] | None = No
     return shorten(published, shorten(stored, chosen))
 
 
+def _new_name(names: Mapping[str, str], found: re.Match[str]) -> str:
+    return names[found[0]]
+
+
 def renamer(names: Mapping[str, str]) -> Callable[[str], str]:
     """A function that replaces each of the names where it stands as a whole in a text.
 
@@ -161,7 +166,7 @@ def renamer(names: Mapping[str, str]) -> Callable[[str], str]:
         return str
     choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![^\s(])(?:{choices})(?=[.,;:)]*(?:\s|$))")
-    return lambda text: pattern.sub(lambda found: names[found[0]], text)
+    return partial(pattern.sub, partial(_new_name, names))  # Unlike a lambda, it can be sent to another process.
 
 
 def with_short_names(table: pl.DataFrame, names: Mapping[str, str] | None = None) -> pl.DataFrame:

@@ -4,6 +4,9 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -19,8 +22,7 @@ def readers(monkeypatch):
     """With one further process, which has started."""
     monkeypatch.setattr(module, "cores", lambda: 2)
     with readers_for(FEWEST_DATA_SETS) as started:
-        assert started.idle.acquire(timeout=60)
-        started.idle.release()
+        started.idle.put(started.idle.get(timeout=60))
         yield started
 
 
@@ -52,14 +54,29 @@ def test_a_process_leaves_ctrl_c_to_its_parent(readers):
     assert readers.run(os.getpid) == worker
 
 
-def test_a_process_that_has_grown_is_not_restarted(readers):
-    def grow():
-        sys.held = b"x" * 350_000_000
-        time.sleep(1.1)  # loky looks once a second.
-
+def test_an_error_comes_back_with_its_traceback_and_the_process_stays(readers):
     worker = readers.run(os.getpid)
-    readers.run(grow)
-    assert readers.run(os.getpid) == worker
+    with pytest.raises(ValueError, match=r"(?s)invalid literal.*In a helper process"):
+        readers.run(partial(int, "many"))
+    assert readers.run(os.getpid) == worker != os.getpid()
+
+
+def test_what_a_task_prints_is_not_taken_for_its_result(readers):
+    assert readers.run(partial(os.write, 1, b"noise")) == 5
+    assert readers.run(os.getpid) != os.getpid()
+
+
+def test_large_tasks_and_results_arrive_whole(readers):
+    data = bytes(range(256)) * 40_000
+    assert readers.run(partial(bytes.upper, data)) == data.upper()
+    assert readers.run(os.getpid) != os.getpid()
+
+
+def test_any_kind_of_path_goes_to_another_process(tmp_path, home, readers):
+    folder = write(tmp_path / "sets" / "mine", coco_files())
+    (result,) = db.add(os.scandir(folder.parent), home=home)
+    assert (result.origin, result.algorithms[0].name) == (str(folder), "mine")
+    assert readers.run(os.getpid) != os.getpid()
 
 
 def test_reading_goes_on_when_a_process_is_killed(readers):
@@ -67,13 +84,56 @@ def test_reading_goes_on_when_a_process_is_killed(readers):
     assert [readers.run(os.getpid) for _ in range(2)] == [os.getpid()] * 2
 
 
-def test_the_processes_end_with_the_block(monkeypatch):
+def test_the_processes_end_with_the_block_and_their_task_is_not_begun_again(monkeypatch):
     monkeypatch.setattr(module, "cores", lambda: 2)
-    with readers_for(FEWEST_DATA_SETS) as readers:
-        worker = readers.pool.submit(os.getpid).result()
+    with ThreadPoolExecutor(1) as threads:
+        with readers_for(FEWEST_DATA_SETS) as readers:
+            readers.idle.put(readers.idle.get(timeout=60))
+            worker = readers.run(os.getpid)
+            sleeping = threads.submit(readers.run, partial(time.sleep, 20))
+            while not readers.idle.empty():
+                time.sleep(0.01)
+        assert isinstance(sleeping.exception(), InterruptedError)
     assert not psutil.pid_exists(worker)
-    with readers_for(FEWEST_DATA_SETS - 1) as later:
-        assert later.pool is None
+
+
+def test_few_data_sets_start_no_process():
+    before = set(psutil.Process().children())
+    with readers_for(FEWEST_DATA_SETS - 1):
+        assert set(psutil.Process().children()) <= before
+
+
+def parent(body):
+    """A program with one helper, in a process group of its own."""
+    script = f"""
+import os, time
+from dynas_bounds.data.helpers import helpers
+with helpers("numpy") as others:
+    {body}
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHON_CPU_COUNT": "2"}, process_group=0, **pipes
+    )
+
+
+def test_a_process_ends_with_a_parent_that_is_killed():
+    body = "others.idle.put(others.idle.get()); print(others.run(os.getpid), flush=True); time.sleep(60)"
+    with parent(body) as program:
+        worker = psutil.Process(int(program.stdout.readline()))
+        program.kill()
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+
+@pytest.mark.parametrize("delay", [0.005, 0.02, 0.05])
+def test_ctrl_c_while_a_process_starts_prints_nothing(delay):
+    body = f"import signal; signal.signal(2, signal.SIG_IGN); time.sleep({delay}); os.killpg(0, 2); time.sleep(0.3)"
+    with parent(body) as program:
+        assert (program.communicate(), program.returncode) == (("", ""), 0)
 
 
 def test_a_worker_of_a_pool_can_add_many_paths(tmp_path, home):
@@ -86,10 +146,10 @@ def test_a_worker_of_a_pool_can_add_many_paths(tmp_path, home):
 def test_a_job_that_was_given_one_core_starts_no_process(monkeypatch):
     monkeypatch.delenv("PYTHON_CPU_COUNT", raising=False)
     script = f"""
-import os
+import os, psutil
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 from dynas_bounds.archive.readers import readers_for
-with readers_for({FEWEST_DATA_SETS}) as readers:
-    print(readers.pool)
+with readers_for({FEWEST_DATA_SETS}):
+    print(psutil.Process().children())
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "None\n"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, LazyImportType, MappingProxyType, ModuleType
 from typing import Any
 
-from dynas_bounds.data.workers import imported
+from dynas_bounds.live.workers import imported
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, bytearray, type(...))
 _WITHOUT_STATE = (type(threading.Lock()), type(threading.RLock()), io.IOBase)

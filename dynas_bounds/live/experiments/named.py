@@ -18,12 +18,12 @@ import numpy as np
 
 from dynas_bounds.data.errors import DynasError, UsageError, suggest
 from dynas_bounds.data.names import clean_name
-from dynas_bounds.data.workers import imported
 from dynas_bounds.live.engine.handover import Handover
 from dynas_bounds.live.engine.objective import Objective, Stalled
 from dynas_bounds.live.engine.turns import Solver
 from dynas_bounds.live.experiments.fingerprint import Fingerprint
 from dynas_bounds.live.portfolios import BLIND, Portfolio
+from dynas_bounds.live.workers import imported
 
 
 class Named:

@@ -22,8 +22,8 @@ from dynas_bounds.data.files import StrPath
 from dynas_bounds.data.store import Store, read_frame, write_frame
 from dynas_bounds.data.suite import BBOB
 from dynas_bounds.data.wording import count
-from dynas_bounds.data.workers import check_workers, local_pool
 from dynas_bounds.live.experiments.provenance import library_versions, machine
+from dynas_bounds.live.workers import check_workers, local_pool
 
 Progress = Callable[[str], contextlib.AbstractContextManager[Callable[[int, int], None]]]
 """Given a stage's description, a context whose value is called with (done, total)."""

@@ -17,9 +17,9 @@ lazy from rich.progress import Progress
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.files import StrPath
 from dynas_bounds.data.runs import Floats
-from dynas_bounds.data.workers import local_pool
 from dynas_bounds.live.minimizing.arguments import whole
 from dynas_bounds.live.minimizing.optimizer import Optimizer
+from dynas_bounds.live.workers import local_pool
 
 _NOT_GIVEN: Any = object()
 _UNUSED_FROM_SCIPY = {"jac", "hess", "hessp", "tol"}

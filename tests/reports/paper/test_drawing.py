@@ -13,6 +13,7 @@ from dynas_bounds.reports.paper.drawing.figure import draw, print_style, to_matp
 from dynas_bounds.reports.paper.drawing.many import draw_all
 from dynas_bounds.reports.paper.drawing.spec import NotDrawnWarning
 from dynas_bounds.reports.parts import Chart
+from dynas_bounds.tables.short_names import renamer
 
 pytestmark = pytest.mark.filterwarnings("error")
 LINE = {"type": "scatter", "mode": "lines", "x": [1, 2, 3], "y": [1, 10, 100]}
@@ -66,14 +67,14 @@ def test_nothing_with_a_meaning_is_ignored(trace, layout, words):
 def test_another_process_gives_the_same_drawing_and_its_warning(monkeypatch):
     monkeypatch.setattr(helpers, "cores", lambda: 2)
     chart = Chart("Title", "", [LINE | {"stackgroup": "a"}], {}, pl.DataFrame())
+    rename = renamer({"DE_posik": "DE"})
     with pytest.warns(NotDrawnWarning):
-        here = draw(chart)
+        here = draw(chart, rename)
     with helpers.helpers(draw_all.__module__) as others:
-        assert others.idle.acquire(timeout=60)
-        others.idle.release()
+        others.idle.put(others.idle.get(timeout=60))
         monkeypatch.setattr("dynas_bounds.reports.paper.drawing.many.draw", lambda *_: pytest.fail("Drawn here."))
         with pytest.warns(NotDrawnWarning, match="stackgroup"):
-            assert draw_all([chart], str, lambda done, total: None) == [here]
+            assert draw_all([chart], rename, lambda done, total: None) == [here]
 
 
 def test_an_axis_title_keeps_its_lines():

@@ -35,12 +35,10 @@ def check_workers(workers: int | None) -> None:
 
 
 @contextmanager
-def local_pool(workers: int | None, environment: dict[str, str] | None = None) -> Iterator[Any]:
-    """An executor with so many processes, by default one a core. They have these further environment variables."""
+def local_pool(workers: int | None) -> Iterator[Any]:
+    """An executor with so many processes, by default one a core."""
     check_workers(workers)
-    pool = loky.ProcessPoolExecutor(
-        workers or loky.cpu_count(), initializer=_end_with, initargs=(os.getpid(),), env=environment
-    )
+    pool = loky.ProcessPoolExecutor(workers or loky.cpu_count(), initializer=_end_with, initargs=(os.getpid(),))
     try:
         yield pool
     finally:
