@@ -35,11 +35,9 @@ def serving(folder: Path) -> Iterator[str]:
             server.terminate()
 
 
-def contents(home: str) -> dict[str, str]:
+def contents(home: str, folder: str = "algorithms") -> dict[str, str]:
     """Hashes, since a child's peak memory starts from its parent's."""
-    return {
-        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in Path(home).glob("algorithms/*.parquet")
-    }
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in Path(home).glob(f"{folder}/*.parquet")}
 
 
 def main(folder: Path) -> None:
@@ -64,7 +62,7 @@ def main(folder: Path) -> None:
             time.sleep(median(fetched).seconds / 2)
             process.kill()
         before, rest = len(contents(resumed)), measure([*fetch, resumed])
-        same = contents(whole) == contents(resumed)
+        same = all(contents(whole, each) == contents(resumed, each) for each in ("algorithms", "algorithms-timed"))
         table = Path(whole, "ert.csv")
         measure([*COMMAND, "table", "ert", "--home", whole, "--out", table])
         with table.open("rb") as file:

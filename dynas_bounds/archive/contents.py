@@ -1,70 +1,73 @@
 """One pass over a data set's files: what its index files list, and what its row files hold."""
 
-import math
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dynas_bounds.archive import coco, iohprofiler, limits
 from dynas_bounds.archive.index import Listing
-from dynas_bounds.archive.layouts import TIMED, Unusable, layout_of
-from dynas_bounds.archive.logs import Logged, Logs
+from dynas_bounds.archive.layouts import COCO, Unusable, layout_of
+from dynas_bounds.archive.logs import Logged, Logs, UnreadableRowsError
 from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, members
-from dynas_bounds.archive.rows import best_in_row, last_rows, run_spans
-from dynas_bounds.data.runs import TARGETS, Problem
+from dynas_bounds.data.runs import Problem
 
 _SUFFIXES = (".info", ".json", ".dat", ".tdat")
 # Only COCO's logger with this heading lets users choose its triggers.
 _ADJUSTABLE_LOGGER = b"% f evaluations"
-_SAMPLE_OF_FILE, _SAMPLE_OF_FOLDER = 4096, 2**18  # In bytes.
 
 
 @dataclass(frozen=True)
 class Contents:
     """Everything that is known of a `.dat` file stands under its name.
 
-    `last_timed` holds the last row of each run in the `.tdat` file beside it, and `timed` a sample of those runs.
+    `timed` holds the `.tdat` file beside it. The triggers of the `adjustable` files may have been set by the user.
     `hopeful` holds files with rounded values once more, each value as low as it may have been.
     """
 
     listings: list[Listing]
     logged: Logged
     unusable: dict[str, str]
-    last_timed: dict[str, list[tuple[int, bytes]]]
     timed: Logged
+    adjustable: set[str]
     hopeful: Logged
     problems: list[Problem]
 
 
-class _TimedSample:
-    """The first runs of some `.tdat` files. These files are most of the data, and a folder has one set of triggers.
+class _TimedLogs:
+    """The `.tdat` files. No hit comes from them, so the data set is read without them if they are past the limit."""
 
-    Past a folder's share, only a run that gets further than all before is taken: triggers may end early.
-    """
+    def __init__(self, problems: list[Problem]) -> None:
+        self.logs: Logs | None = Logs("changes")
+        self.problems = problems
+        self.adjustable: set[str] = set()
 
-    def __init__(self) -> None:
-        self.logs = Logs()
-        self.taken: Counter[str] = Counter()
-        self.furthest: dict[str, float] = {}
+    def add(self, name: str, data: bytes) -> None:
+        if data.startswith(_ADJUSTABLE_LOGGER):
+            self.adjustable.add(name)
+        try:
+            if self.logs:
+                self.logs.add(name, data, COCO)
+        except UnreadableRowsError:
+            self._give_up()
 
-    def offer(self, name: str, data: bytes, ends: list[int], final: float | None) -> None:
-        folder = name.rpartition("/")[0].rpartition("/")[0]
-        if final is not None and final < self.furthest.get(folder, math.inf):
-            self.furthest[folder] = final if final > TARGETS[-1] else -math.inf
-        elif self.taken[folder] > _SAMPLE_OF_FOLDER:
-            return
-        end = next((end for end in ends if end > _SAMPLE_OF_FILE), len(data))
-        self.taken[folder] += end
-        self.logs.add(name, data[:end], TIMED)
+    def finish(self) -> Logged:
+        try:
+            return (self.logs or Logs()).finish()
+        except UnreadableRowsError:
+            self._give_up()
+            return self.finish()
+
+    def _give_up(self) -> None:
+        self.logs = None
+        reason = f"over {limits.UNREADABLE_ROWS.most:,} rows in these files are blank or unreadable; all were skipped"
+        self.problems.append(Problem("*.tdat", None, reason))
 
 
 def read_contents(path: Path, *, open_archives: bool) -> Contents:
     listings: list[Listing] = []
-    logs, timed, hopeful = Logs(), _TimedSample(), Logs()
-    unusable: dict[str, str] = {}
-    last_timed: dict[str, list[tuple[int, bytes]]] = {}
     problems: list[Problem] = []
-    index_bytes = listed_runs = timed_runs = 0
+    logs, timed, hopeful = Logs(), _TimedLogs(problems), Logs()
+    unusable: dict[str, str] = {}
+    index_bytes = listed_runs = 0
     for name, data in members(path, _SUFFIXES + ARCHIVE_SUFFIXES if open_archives else _SUFFIXES, problems):
         stem, _, suffix = name.rpartition(".")
         suffix = suffix.lower()
@@ -77,12 +80,7 @@ def read_contents(path: Path, *, open_archives: bool) -> Contents:
             if layout.margin:
                 hopeful.add(f"{stem}.dat", data, replace(layout, margin=-layout.margin))
         elif suffix == "tdat":
-            spans = run_spans(data, TIMED.heading)
-            last_timed[f"{stem}.dat"] = rows = last_rows(data, spans)
-            timed_runs += len(rows)
-            limits.RUNS.check(timed_runs, "It")
-            if rows and data.startswith(_ADJUSTABLE_LOGGER):
-                timed.offer(f"{stem}.dat", data, spans.ends, best_in_row(rows[0][1]))
+            timed.add(f"{stem}.dat", data)
         else:
             index_bytes += len(data)
             limits.INDEXES.check(index_bytes, "It")
@@ -92,4 +90,4 @@ def read_contents(path: Path, *, open_archives: bool) -> Contents:
             listings += found
     # The order of an archive's members is arbitrary; that of the runs must not be.
     listings.sort(key=lambda listing: listing.file)
-    return Contents(listings, logs.finish(), unusable, last_timed, timed.logs.finish(), hopeful.finish(), problems)
+    return Contents(listings, logs.finish(), unusable, timed.finish(), timed.adjustable, hopeful.finish(), problems)

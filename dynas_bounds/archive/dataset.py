@@ -20,6 +20,7 @@ from dynas_bounds.data.own_problems import OwnProblems, Place
 from dynas_bounds.data.progress import Progress
 from dynas_bounds.data.runs import Bools, Floats, Ints, Problem, Runs
 from dynas_bounds.data.suite import SUITES
+from dynas_bounds.data.timed import TimedRows, TimedRuns
 lazy from dynas_bounds.archive.value_logs import ValueReview, read_values
 
 
@@ -95,6 +96,7 @@ def _hits(contents: Contents, elsewhere: Collection[str], *, published: bool) ->
     function = np.array([listing.function or 0 for listing in listings], np.int64)[origin]
     dim = np.array([listing.dim or 0 for listing in listings], np.int64)[origin]
     runs = Runs(function, dim, review.claims.instance, review.length, review.hits)
+    runs = TimedRuns.of(runs, TimedRows.of(review.claims.timed, *contents.timed.rows))
     all_problems = [*problems, *_file_problems(contents, pairing, elsewhere)]
     kept = review.kept & review.last[review.kept].any()
     return DataSet(runs, origin, review.lowest, review.unknown, listings, all_problems).only(kept)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dynas_bounds.archive.contents import Contents
-from dynas_bounds.archive.layouts import IohWithoutPenalty, IohWithPenalty
+from dynas_bounds.archive.layouts import TIMED_ROUNDING, IohWithoutPenalty, IohWithPenalty
 from dynas_bounds.archive.pairing import NO_ROWS, Pairing, level_range
-from dynas_bounds.data.runs import Bools, Floats, Ints
+from dynas_bounds.data.runs import Bools, Floats, Ints, targets_reached
 
 _COARSE_COCO = (
     "the logger's triggers are too coarse to show first hits ({name} has a hit later than its .tdat file); "
@@ -27,14 +27,14 @@ _IOH_RESOLUTION = 2e-10
 
 @dataclass(frozen=True)
 class Claims:
-    """What the index files say of each paired run, as arrays. `number` is the run's among the logged ones."""
+    """What the index files say of each paired run, as arrays. `number` and `timed` are as in `Pairing`."""
 
     origin: Ints
     number: Ints
+    timed: Ints
     instance: Ints
     length: Ints
     best_by: Ints
-    timed_length: Ints
     precision: Floats
     rounding: Floats
     offset: Floats
@@ -46,10 +46,10 @@ class Claims:
         length = np.array([run.length for run in pairing.listed], np.int64)
         best_by = np.array([run.best_by for run in pairing.listed], np.int64)
         precision = np.array([run.precision for run in pairing.listed], float)
-        timed_length = np.array([count for count, _ in pairing.last_timed], np.int64)
+        timed = np.array(pairing.timed, np.int64)
         rounding = np.array([listing.rounding for listing in contents.listings])[origin]
         offset = np.array([listing.offset for listing in contents.listings])[origin]
-        return cls(origin, number, instance, length, best_by, timed_length, precision, rounding, offset)
+        return cls(origin, number, timed, instance, length, best_by, precision, rounding, offset)
 
     def levels(self) -> tuple[Ints, Ints]:
         return level_range(self.precision, self.rounding, self.offset)
@@ -62,16 +62,20 @@ def _listings_with(runs: Bools, claims: Claims) -> set[int]:
 def _earlier_in_tdat(contents: Contents, claims: Claims) -> set[int]:
     """The listings with a run that its `.tdat` file shows at a target before the `.dat` file does."""
     logged, timed = contents.logged, contents.timed
-    twin = np.full(len(logged.last), NO_ROWS)
-    for name, (sample, _) in timed.files.items():
-        if name in logged.files and name not in logged.damage:
-            numbers = logged.files[name].runs
-            if len(numbers) == len(contents.last_timed[name]):
-                twin[numbers.start : numbers.start + len(sample)] = sample
-    compared = np.flatnonzero(twin[claims.number] != NO_ROWS)
-    timed_hits, hits = timed.hits[twin[claims.number[compared]]], logged.hits[claims.number[compared]]
-    earlier = ((timed_hits > 0) & (timed_hits < hits)).any(1)
-    return set(claims.origin[compared[earlier]].tolist())
+    twin = np.full(len(timed.last), NO_ROWS)
+    for name in (contents.adjustable & logged.files.keys() & timed.files.keys()) - logged.damage.keys():
+        numbers, timed_numbers = logged.files[name].runs, timed.files[name].runs
+        if len(numbers) == len(timed_numbers):
+            twin[timed_numbers.start : timed_numbers.stop] = np.arange(numbers.start, numbers.stop)
+    if (twin == NO_ROWS).all():
+        return set()
+    run, evaluations, precision = timed.rows
+    with np.errstate(over="ignore"):
+        levels = targets_reached(precision * (1 + TIMED_ROUNDING))
+    # For each number of targets, the last hit among so many.
+    latest = np.maximum.accumulate(np.pad(logged.hits, ((0, 0), (1, 0))), axis=1)
+    number = twin[run]
+    return _listings_with(np.isin(claims.number, number[latest[number, levels] > evaluations]), claims)
 
 
 def _better_than_listed(contents: Contents, claims: Claims) -> set[int]:

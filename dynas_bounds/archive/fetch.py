@@ -203,7 +203,7 @@ class _Fetcher:
     def take(self, item: Item) -> list[Ingested]:
         item.check()
         if entry := self.plan.moved_from.get(item):
-            algorithm = entry.load()
+            algorithm = replace(entry.summary, data=entry.timed_runs()) if entry.has_runs else entry.summary
             self.keep(item, algorithm)
             if entry.name != item.name:
                 self.store.delete([entry.path])

@@ -18,6 +18,7 @@ from dynas_bounds.data.ert import ert_curves
 from dynas_bounds.data.names import clean_name
 from dynas_bounds.data.runs import Bools, Problem, Runs
 from dynas_bounds.data.suite import is_coco
+from dynas_bounds.data.timed import TimedRuns
 
 Experiments = Literal["merge", "split"] | None
 
@@ -190,6 +191,8 @@ def _batches(data: DataSet) -> list[_Batch]:
 def _runs_or_curves(data: DataSet, own: Bools) -> Data:
     """A stored run has no way to say that a hit is unknown, but an ERT curve may have gaps."""
     runs, unknown = data.runs[own], data.unknown[own]
+    if isinstance(runs, TimedRuns) and not (is_coco(data.suite) and runs.timed.has_rows().any()):
+        runs = runs.untimed()
     if not (isinstance(runs, Runs) and unknown.any()):
         return runs
     curves = ert_curves(runs)

@@ -12,6 +12,7 @@ from dynas_bounds.archive.index import is_bbob_function
 from dynas_bounds.data.runs import Floats, Ints, best_levels
 
 TIMED_ROUNDING = 1e-6
+"""A `.tdat` value this close to a target may have been rounded to it, and proves no hit."""
 
 _IOH_FILE = re.compile(r"_f(\d{1,3})_DIM([1-9]\d{0,5})[^/]*$", re.IGNORECASE)
 _IOH_FOLDER = re.compile(r"(?:^|/)data_f\d+_([^/]+)/[^/]*$")
@@ -40,14 +41,6 @@ class Layout:
     def is_suspect(self, run: Ints, evaluations: Ints, values: Sequence[Floats]) -> bool:
         """Whether one file's rows show that, as logged, they do not give the first hits."""
         return False
-
-
-@dataclass(frozen=True)
-class Timed(Layout):
-    """COCO's `.tdat` rows. A value that was rounded to a target does not count as a hit."""
-
-    def precision(self, values: Sequence[Floats]) -> Floats:
-        return values[0] * (1 + TIMED_ROUNDING)
 
 
 @dataclass(frozen=True)
@@ -142,7 +135,7 @@ class Unusable:
     reason: str
 
 
-COCO, TIMED, IOH = Layout(), Timed(), Ioh()
+COCO, IOH = Layout(), Ioh()
 
 
 def _ioh_layout(name: str, head: bytes) -> Layout:

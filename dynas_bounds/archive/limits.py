@@ -13,9 +13,9 @@ class Limit:
     what: str
     unit: int = 1
 
-    def check(self, amount: int, where: object) -> None:
+    def check(self, amount: int, where: object, error: type[DynasError] = DynasError) -> None:
         if amount > self.most * self.unit:
-            raise DynasError(f"{where} is past the limit of {self.most:,} {self.what}.")
+            raise error(f"{where} is past the limit of {self.most:,} {self.what}.")
 
 
 UNPACKED = Limit(8192, "MiB unpacked for one data set", MIB)

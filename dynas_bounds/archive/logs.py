@@ -3,87 +3,26 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import chain
-from operator import sub
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from dynas_bounds.archive import limits
+from dynas_bounds.archive.batches import Batch, Piece
 from dynas_bounds.archive.layouts import Layout
-from dynas_bounds.archive.rows import Spans, irregular_row, regular_rows, run_spans
+from dynas_bounds.archive.rows import Spans, as_count, run_spans
+from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.progress import improves
 from dynas_bounds.data.runs import Floats, Ints, Problem, best_levels, first_hits
 
 BATCH_BYTES = 8 * limits.MIB
 
-_LONGEST_LINE = limits.LINE.most * limits.LINE.unit
 _COMMENT_OR_BLANK = re.compile(rb"[\s\0]*(%|$)")
 
 
-class _Piece(NamedTuple):
-    """Whole lines, from `start` in a file's `data`. `spans` are the places in `text` of the rows of the `runs`."""
-
-    name: str
-    data: bytes
-    start: int
-    text: bytes
-    runs: range
-    spans: Spans
-
-    def is_plain(self, layout: Layout) -> bool:
-        """Whether each run has its heading, and is too short to hold a line past the limit."""
-        starts, ends = self.spans
-        is_short = len(self.text) <= _LONGEST_LINE or max(map(sub, ends, [0, *ends], strict=False)) <= _LONGEST_LINE
-        return is_short and starts[0] > 0 and self.text.startswith(layout.heading)
-
-
-class _Batch:
-    """The rows of some pieces: one for each line of `text` but the first. Those that are `readable` have numbers."""
-
-    def __init__(self, pieces: list[_Piece], layout: Layout) -> None:
-        self.pieces, self.layout = pieces, layout
-        # The first row fixes the number of columns, whatever the data starts with.
-        parts = [b"1" + b" 1" * max(layout.columns) + b"\n", *(piece.text for piece in pieces)]
-        self.text, self.offsets = b"".join(parts), np.cumsum(list(map(len, parts[:-1])))
-        self.runs = np.fromiter(chain.from_iterable(piece.runs for piece in pieces), np.int64)
-        self.evaluations, self.values, self.readable = regular_rows(self.text, layout)
-
-    def runs_by_headings(self) -> Ints | None:
-        """The run of each readable row, if the headings are all that is unreadable. That spares a search for lines."""
-        headings = np.flatnonzero(~self.readable)
-        if len(headings) != len(self.runs) or not all(piece.is_plain(self.layout) for piece in self.pieces):
-            return None
-        return self.runs.repeat(np.diff(headings, append=len(self.readable)) - 1)
-
-    def line_edges(self) -> Ints:
-        """Where each row starts in the text, and where the last one ends."""
-        edges = np.flatnonzero(np.frombuffer(self.text, np.uint8) == 10) + 1
-        row = int(np.diff(edges).argmax())
-        limits.LINE.check(int(edges[row + 1] - edges[row]), f"A line of {self.place_of(int(edges[row]))[0].name}")
-        return edges
-
-    def runs_at(self, places: Ints) -> Ints:
-        """The run at each of some places in the text, which are in order; -1 between runs."""
-        sides = zip(*(piece.spans for piece in self.pieces), strict=True)
-        spans = np.array([list(chain.from_iterable(side)) for side in sides])
-        edges = places.searchsorted((spans + self.offsets.repeat([len(each.runs) for each in self.pieces])).T.ravel())
-        owners = np.full(len(edges) + 1, -1)
-        owners[1::2] = self.runs
-        return owners.repeat(np.diff(edges, prepend=0, append=len(places)))
-
-    def place_of(self, offset: int) -> tuple[_Piece, int]:
-        """The piece that holds a place in the text, and that place in the piece's file."""
-        number = int(self.offsets.searchsorted(offset, "right")) - 1
-        return self.pieces[number], int(self.pieces[number].start + offset - self.offsets[number])
-
-    def mend(self, row: int, line: bytes) -> bool:
-        """Read a row that lacks the usual form, if that can be done."""
-        if irregular := irregular_row(line, self.layout):
-            self.evaluations[row], self.readable[row] = irregular[0], True
-            for column, value in zip(self.values, irregular[1], strict=True):
-                column[row] = value
-        return irregular is not None
+class UnreadableRowsError(DynasError):
+    """There are too many."""
 
 
 class RowFile(NamedTuple):
@@ -98,35 +37,40 @@ class Logged:
     """What the row files hold. The arrays have a row for each run, and a last one for a run that left no trace.
 
     `first` and `last` are the counts in a run's first and last row, or 0; `lowest` is its best precision.
+    `cut_off` is the count in a further row that has lost its precision, or 0.
     `damage` is each file's first unreadable row. The rows of the `suspect` files, as logged, give wrong hits.
     `rows` has the run, the count and the precision of each row that was kept.
     """
 
     files: dict[str, RowFile]
-    hits: Ints
     first: Ints
     last: Ints
+    cut_off: Ints
     lowest: Floats
     damage: dict[str, Problem]
     suspect: set[str]
     rows: tuple[Ints, Ints, Floats]
+
+    @cached_property
+    def hits(self) -> Ints:
+        return first_hits(*self.rows, len(self.last))
 
 
 @dataclass
 class Logs:
     """Reads row files and numbers their runs through.
 
-    Rows are parsed many files at a time, and only those that reach a new target are kept, or else
-    `every_improvement`.
+    Rows are parsed many files at a time. Between a run's first and last row, `keep` says which are kept.
     """
 
-    every_improvement: bool = False
+    keep: Literal["hits", "improvements", "changes"] = "hits"
+    _cut_off: dict[int, int] = field(default_factory=dict)
     _files: dict[str, RowFile] = field(default_factory=dict)
     _damage: dict[str, Problem] = field(default_factory=dict)
     _suspect: set[str] = field(default_factory=set)
     _runs: int = 0
     _unreadable: int = 0
-    _batches: dict[Layout, list[_Piece]] = field(default_factory=lambda: defaultdict(list))
+    _batches: dict[Layout, list[Piece]] = field(default_factory=lambda: defaultdict(list))
     _pending: int = 0
     _kept: list[tuple[Ints, Ints, Floats, Floats]] = field(default_factory=list)
 
@@ -137,34 +81,35 @@ class Logs:
         self._runs = numbers.stop
         limits.RUNS.check(self._runs, "It")
         if len(data) <= BATCH_BYTES and {data[end - 1] for end in spans.ends if end} == {10}:
-            self._queue(_Piece(name, data, 0, data, numbers, spans), layout)
+            self._queue(Piece(name, data, 0, data, numbers, spans), layout)
             return
         for run, start, end in zip(numbers, *spans, strict=True):
             if start < end and data[end - 1] != 10:
-                end = self._close_last_row(name, data, start, end, layout)
+                end = self._close_last_row(name, data, run, start, end, layout)
             while start < end:
                 stop = end
                 if end - start > BATCH_BYTES:
                     stop = data.find(b"\n", start + BATCH_BYTES, end) + 1 or end
                     limits.LINE.check(stop - start - BATCH_BYTES, f"A line of {name}")
                 text = data[start:stop] + b"\n" * (data[stop - 1] != 10)
-                self._queue(_Piece(name, data, start, text, range(run, run + 1), Spans([0], [len(text)])), layout)
+                self._queue(Piece(name, data, start, text, range(run, run + 1), Spans([0], [len(text)])), layout)
                 start = stop
 
-    def _queue(self, piece: _Piece, layout: Layout) -> None:
+    def _queue(self, piece: Piece, layout: Layout) -> None:
         self._batches[layout].append(piece)
         self._pending += len(piece.text)
         if self._pending >= BATCH_BYTES:
             self._parse_pending()
 
-    def _close_last_row(self, name: str, data: bytes, start: int, end: int, layout: Layout) -> int:
+    def _close_last_row(self, name: str, data: bytes, run: int, start: int, end: int, layout: Layout) -> int:
         """Where a run ends whose last row lacks its line end. A cut-off precision could pass for a hit."""
         row = data.rfind(b"\n", start, end) + 1 or start
         text = data[row:end].rstrip(b"\0")
         limits.LINE.check(len(text), f"A line of {name}")
         if layout.whole_row.match(text):
             return row + len(text)
-        if text.strip():
+        if fields := text.split(None, 1):
+            self._cut_off[run] = as_count(fields[0]) if len(fields) == 2 else 0
             self._report(name, data, row, "a cut-off row was skipped")
         return row
 
@@ -175,12 +120,14 @@ class Logs:
     def _parse_pending(self) -> None:
         for layout, pieces in self._batches.items():
             if pieces:
-                self._parse(_Batch(pieces, layout))
+                self._parse(Batch(pieces, layout))
                 pieces.clear()
         self._pending = 0
 
-    def _parse(self, batch: _Batch) -> None:
-        run, layout = batch.runs_by_headings(), batch.layout
+    def _parse(self, batch: Batch) -> None:
+        run, layout = batch.read_usual(skip_repeats=self.keep == "changes"), batch.layout
+        if run is None:
+            run = batch.read_any()
         if run is None:
             run = self._runs_by_lines(batch)
         evaluations, *values = (column[batch.readable] for column in (batch.evaluations, *batch.values))
@@ -189,7 +136,7 @@ class Logs:
                 self._inspect({piece.name for piece in batch.pieces}, run, evaluations.astype(np.int64), values)
             self._keep(run, evaluations, layout.precision(values))
 
-    def _runs_by_lines(self, batch: _Batch) -> Ints:
+    def _runs_by_lines(self, batch: Batch) -> Ints:
         """The run of each readable row, once the irregular rows are mended or reported."""
         edges = batch.line_edges()
         run = batch.runs_at(edges[:-1])
@@ -199,7 +146,7 @@ class Logs:
             if batch.mend(row, line):
                 continue
             self._unreadable += 1
-            limits.UNREADABLE_ROWS.check(self._unreadable, "It")
+            limits.UNREADABLE_ROWS.check(self._unreadable, "It", UnreadableRowsError)
             if not _COMMENT_OR_BLANK.match(line):
                 piece, offset = batch.place_of(edges[row])
                 self._report(piece.name, piece.data, offset, "unreadable rows were skipped, the first on this line")
@@ -213,14 +160,17 @@ class Logs:
                 self._suspect.add(name)
 
     def _keep(self, run: Ints, evaluations: Floats, precision: Floats) -> None:
-        """Keep each run's first and last row and its new hits, each with the lowest precision up to the next."""
+        """Each row is kept with the lowest precision up to the next."""
         if not len(run):
             return
         precision[precision == -np.inf] = np.nan
-        levels = best_levels(run, precision)
         keep = np.ones(len(run), bool)
-        keep[1:-1] = (levels[1:-1] != levels[:-2]) | (run[1:-1] != run[2:])
-        if self.every_improvement:
+        if self.keep == "changes":
+            keep[1:-1] = (precision[1:-1] != precision[:-2]) | (run[:-2] != run[2:])
+        else:
+            levels = best_levels(run, precision)
+            keep[1:-1] = (levels[1:-1] != levels[:-2]) | (run[1:-1] != run[2:])
+        if self.keep == "improvements":
             keep |= improves(run, precision)
         rows = np.flatnonzero(keep)
         counts = evaluations[rows].astype(np.int64)
@@ -240,7 +190,7 @@ class Logs:
         first[run[starts]] = evaluations[starts]
         last[run[starts]] = evaluations[np.flatnonzero(np.diff(run, append=-1))]
         lowest[run[starts]] = np.fmin.reduceat(lowest_so_far, starts)
-        hits = first_hits(run, evaluations, precision, count)
-        return Logged(
-            self._files, hits, first, last, lowest, self._damage, self._suspect, (run, evaluations, precision)
-        )
+        cut_off = np.zeros(count, np.int64)
+        cut_off[list(self._cut_off)] = list(self._cut_off.values())
+        rows = run, evaluations, precision
+        return Logged(self._files, first, last, cut_off, lowest, self._damage, self._suspect, rows)

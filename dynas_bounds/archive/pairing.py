@@ -10,7 +10,6 @@ import numpy as np
 from dynas_bounds.archive.contents import Contents
 from dynas_bounds.archive.index import Listed, Listing
 from dynas_bounds.archive.logs import Logged
-from dynas_bounds.archive.rows import NO_TIMED_ROW
 from dynas_bounds.data.runs import Floats, Ints, targets_reached
 
 NO_ROWS = -1
@@ -22,14 +21,14 @@ _LOOK_AHEAD = 30
 class Pairing:
     """Listed runs beside logged ones. The four lists have an item for each run.
 
-    `origin` is the index of its listing, `number` its number among the logged runs, and `last_timed` its last
-    `.tdat` row. `rows_file` and `problems` go by the index of the listing.
+    `origin` is the index of its listing, `number` its number among the logged runs, and `timed` that among the
+    runs in `.tdat` files. `rows_file` and `problems` go by the index of the listing.
     """
 
     origin: list[int] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
     number: list[int] = field(default_factory=list)
-    last_timed: list[tuple[int, bytes]] = field(default_factory=list)
+    timed: list[int] = field(default_factory=list)
     rows_file: dict[int, str] = field(default_factory=dict)
     problems: list[tuple[int, str]] = field(default_factory=list)
 
@@ -144,12 +143,12 @@ def _pair_file(name: str, indices: Sequence[int], contents: Contents, pairing: P
         origins += [index] * len(contents.listings[index].runs)
     numbers, layout = contents.logged.files[name]
     # The .tdat file has no names for its runs either, so it counts only where it has as many as one side.
-    timed = contents.last_timed.get(name, [])
+    timed = contents.timed.files[name].runs if name in contents.timed.files else range(0)
     if len(listed) == len(numbers):
         pairing.origin += origins
         pairing.listed += listed
         pairing.number += numbers
-        pairing.last_timed += timed if len(timed) == len(numbers) else [NO_TIMED_ROW] * len(numbers)
+        pairing.timed += timed if len(timed) == len(numbers) else [NO_ROWS] * len(numbers)
         return
     paired = 0
     aligner = _Aligner(listed, numbers, contents.listings[indices[0]], contents.logged, layout.margin)
@@ -158,11 +157,11 @@ def _pair_file(name: str, indices: Sequence[int], contents: Contents, pairing: P
         pairing.listed.append(UNLISTED if place is None else listed[place])
         pairing.number.append(number)
         if len(timed) == len(numbers) and number != NO_ROWS:
-            pairing.last_timed.append(timed[number - numbers.start])
+            pairing.timed.append(timed[number - numbers.start])
         elif len(timed) == len(listed) and place is not None:
-            pairing.last_timed.append(timed[place])
+            pairing.timed.append(timed[place])
         else:
-            pairing.last_timed.append(NO_TIMED_ROW)
+            pairing.timed.append(NO_ROWS)
         if place is not None:
             paired += 1
     for index, count in Counter(origins[paired:]).items():

@@ -6,7 +6,6 @@ from dynas_bounds.archive.contents import Contents
 from dynas_bounds.archive.evidence import Claims, doubts
 from dynas_bounds.archive.layouts import TIMED_ROUNDING
 from dynas_bounds.archive.pairing import UNLISTED, Pairing
-from dynas_bounds.archive.rows import best_in_row
 from dynas_bounds.data.ert import evaluations_spent
 from dynas_bounds.data.runs import TARGETS, targets_reached
 
@@ -24,7 +23,8 @@ class Review:
         self.hits = logged.hits[self.claims.number]
         self.last = logged.last[self.claims.number]
         self.lowest = logged.lowest[self.claims.number]
-        self.length = np.maximum.reduce([self.claims.length, self.last, self.claims.timed_length])
+        timed_length = np.maximum(contents.timed.last, contents.timed.cut_off)[self.claims.timed]
+        self.length = np.maximum.reduce([self.claims.length, self.last, timed_length])
         self.kept = np.ones(len(self.last), bool)
         self.unknown = np.zeros(self.hits.shape, bool)
         self.problems = list(pairing.problems)
@@ -71,8 +71,8 @@ class Review:
 
     def best_in_tdat(self, run: int) -> float | None:
         """The run's final precision, if its `.tdat` rows are whole."""
-        count, row = self.pairing.last_timed[run]
-        return best_in_row(row) if count >= self.claims.length[run] else None
+        timed, number = self.contents.timed, self.claims.timed[run]
+        return float(timed.lowest[number]) if timed.last[number] >= max(self.claims.length[run], 1) else None
 
     def ends_its_file(self, run: int) -> bool:
         runs_in_file = self.contents.logged.files[self.rows_file(run)].runs

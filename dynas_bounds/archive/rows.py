@@ -7,10 +7,8 @@ import numpy as np
 import polars as pl
 
 from dynas_bounds.archive import limits
-from dynas_bounds.archive.layouts import COCO, Layout
+from dynas_bounds.archive.layouts import Layout
 from dynas_bounds.data.runs import Bools, Floats
-
-NO_TIMED_ROW = (0, b"")
 
 _STARTS_WITH_ROW = re.compile(rb"(\xef\xbb\xbf)?\s*\d")
 
@@ -39,28 +37,6 @@ def run_spans(data: bytes, heading: bytes) -> Spans:
     else:
         limits.RUNS.check(limits.RUNS.most + 1, "The number of headings")
     return Spans(starts, [*ends, size] if starts else [])
-
-
-def last_rows(data: bytes, spans: Spans) -> list[tuple[int, bytes]]:
-    """The count and the further text of each run's last whole row in a `.tdat` file; 0 for a run without one."""
-    rows = []
-    for start, end in zip(*spans, strict=True):
-        last = NO_TIMED_ROW
-        for _ in range(8):  # Steps back over a cut-off row and blank lines.
-            row = data.rfind(b"\n", start, end - 1) + 1 or start
-            fields = data[row : min(end, row + 64)].split(None, 1)
-            if len(fields) == 2 and (count := as_count(fields[0])):
-                last = (count, fields[1])
-                break
-            end = row
-        rows.append(last)
-    return rows
-
-
-def best_in_row(text: bytes) -> float | None:
-    """The best precision in the text after a COCO row's count, unless the row is cut off."""
-    values = irregular_row(b"1 " + text, COCO) if COCO.whole_row.match(b"1 " + text) else None
-    return values[1][0] if values else None
 
 
 def as_count(text: bytes | str) -> int:

@@ -79,6 +79,8 @@ class _Plan:
             # The same data, added by hand, must not cost an archive entry its year and hash.
             if outcome != "unchanged" or overwrite:
                 self.store.write(algorithm)
+            else:
+                self.store.renew_timed(algorithm)
 
 
 def keep(found: Sequence[Found], home: StrPath | None, *, overwrite: bool) -> list[tuple[Found, str]]:

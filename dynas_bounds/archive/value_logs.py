@@ -31,7 +31,7 @@ def _to_minimise(listing: Listing) -> Listing:
 def read_values(path: Path, listings: Sequence[Listing]) -> Contents:
     """A second pass over the row files, now that their indexes have told what they hold."""
     listing_of = {loose_name(listing.rows_file): listing for listing in listings}
-    logs, unusable = Logs(every_improvement=True), {}
+    logs, unusable = Logs("improvements"), {}
     for name, data in members(path, (".dat", *ARCHIVE_SUFFIXES)):
         name = f"{name.rpartition('.')[0]}.dat"
         listing = listing_of.get(loose_name(name))
@@ -43,7 +43,9 @@ def read_values(path: Path, listings: Sequence[Listing]) -> Contents:
         else:
             logs.add(name, data, layout)
     nothing = Logs().finish()
-    return Contents([_to_minimise(listing) for listing in listings], logs.finish(), unusable, {}, nothing, nothing, [])
+    return Contents(
+        [_to_minimise(listing) for listing in listings], logs.finish(), unusable, nothing, set(), nothing, []
+    )
 
 
 class ValueReview:

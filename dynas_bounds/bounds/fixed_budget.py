@@ -21,7 +21,7 @@ def levels_at(hits: Ints, evaluations: float) -> Ints:
     return np.asarray(((hits > 0) & (hits <= evaluations)).sum(-1))
 
 
-def precisions_at(hits: Ints, evaluations: int) -> Floats:
+def precisions_at(hits: Ints, evaluations: float) -> Floats:
     """The hardest target that each run has hit after so many evaluations; infinite if none."""
     return np.asarray(_PRECISION_OF_LEVEL[levels_at(hits, evaluations)])
 

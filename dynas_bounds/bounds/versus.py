@@ -1,16 +1,18 @@
 """Two algorithms on one target of one cell: COCO's rank-sum test, and the ratio of their ERTs."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.special import stdtr  # Slow to import, and most data repeats no instance.
 
-from dynas_bounds.bounds.fixed_budget import levels_at, welch_freedom, welch_margin
+from dynas_bounds.bounds.fixed_budget import precisions_at, welch_freedom, welch_margin
 from dynas_bounds.bounds.gain import CONFIDENCE
 from dynas_bounds.bounds.static import average_ranks
 from dynas_bounds.data.ert import evaluations_spent
-from dynas_bounds.data.runs import Floats, Ints, Runs
+from dynas_bounds.data.runs import Bools, Floats, Ints, Runs
+from dynas_bounds.data.timed import TimedRuns
 
 
 def _units(runs: Runs) -> Ints:
@@ -44,11 +46,15 @@ class Outcomes(NamedTuple):
 
 
 class RankSum(NamedTuple):
-    """`p` is COCO's, which takes runs to be independent. `p_by_instance` allows for runs that share an instance."""
+    """`p` is COCO's, which takes runs to be independent. `p_by_instance` allows for runs that share an instance.
+
+    `ranked_by` tells where the precisions of unfinished runs come from, if there are any.
+    """
 
     p: float
     p_by_instance: float
     first_ranks_better: bool
+    ranked_by: str | None
 
 
 def _between_instances(first: Runs, second: Runs, ranks: Floats) -> float:
@@ -69,6 +75,14 @@ def _between_instances(first: Runs, second: Runs, ranks: Floats) -> float:
     return float(2 * stdtr(welch_freedom(variances, sizes), -t))
 
 
+def _precisions(sides: Sequence[Runs], unfinished: Bools, cut: float) -> tuple[Floats, str]:
+    """Each run's precision at the cut, and its source. Hits give only an upper limit, so the two are never mixed."""
+    timed = [runs.timed for runs in sides if isinstance(runs, TimedRuns)]
+    if len(timed) == len(sides) and np.concatenate([rows.has_rows() for rows in timed])[unfinished].all():
+        return np.concatenate([rows.precisions_at(cut) for rows in timed]), "tdat"
+    return np.concatenate([precisions_at(runs.hits, cut) for runs in sides]), "hits"
+
+
 def rank_sum_test(first: Runs, second: Runs, target: int) -> RankSum:
     """COCO's two-sided test of runtimes with failures, by the normal approximation.
 
@@ -79,14 +93,18 @@ def rank_sum_test(first: Runs, second: Runs, target: int) -> RankSum:
     both = Runs.concat([first, second])
     spent, hit = evaluations_spent(both.hits, both.length)[:, target], both.hits[:, target] > 0
     cut = spent.max() if hit.all() else spent[~hit].min()
-    lateness = np.where(hit & (spent <= cut), spent, cut + 1 + target - levels_at(both.hits, float(cut)))
-    ranks, own, other = average_ranks(lateness.astype(float)), len(first), len(second)
+    unfinished = ~hit | (spent > cut)
+    lateness, ranked_by = spent.astype(float), None
+    if unfinished.any():
+        precisions, ranked_by = _precisions([first, second], unfinished, float(cut))
+        lateness[unfinished] = cut + average_ranks(precisions[unfinished])
+    ranks, own, other = average_ranks(lateness), len(first), len(second)
     z = (ranks[:own].sum() - own * (own + other + 1) / 2) / math.sqrt(own * other * (own + other + 1) / 12)
     erts = Outcomes.of(first, target).ert, Outcomes.of(second, target).ert
     efforts = spent[:own].mean(), spent[own:].mean()
     better, worse = (0, 1) if z < 0 else (1, 0)
     p = math.erfc(abs(z) / math.sqrt(2)) if erts[better] <= erts[worse] and efforts[better] < efforts[worse] else 1.0
-    return RankSum(p, max(p, _between_instances(first, second, ranks)), bool(z < 0))
+    return RankSum(p, max(p, _between_instances(first, second, ranks)), bool(z < 0), ranked_by)
 
 
 def _least_ratio(failed: Outcomes, solved: Outcomes) -> float:

@@ -13,10 +13,12 @@ import polars as pl
 
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.ert import ert_curves
+from dynas_bounds.data.files import replacing
 from dynas_bounds.data.progress import Progress, blank_curves
 from dynas_bounds.data.runs import TARGETS, Coverage, Curves, Ints, PooledRuns, Problem, Runs
-from dynas_bounds.data.sealed import checksum_of, read_verified, seal_of, write_frame
+from dynas_bounds.data.sealed import checksum_of, read_verified, seal_of, sealed
 from dynas_bounds.data.threads import working_ahead
+from dynas_bounds.data.timed import TimedRuns, with_timed, write_timed
 
 Data = Runs | Curves | Progress
 
@@ -27,6 +29,11 @@ _CURVE_COLUMNS = ["function", "dim", "runs", "ert", "successes"]
 _RUN_COLUMNS = ["instance", "length", "hits"]
 _VALUE_COLUMNS = ["instance", "length", "evaluations", "values"]
 _CELLS_A_GROUP = 24  # So that one dimension's runs can be read without the others'.
+
+
+def timed_path(path: Path) -> Path:
+    """For an algorithm's file, that of its `.tdat` rows. They are apart since they are large, and seldom read."""
+    return path.parent.with_name(f"{path.parent.name}-timed") / path.name
 
 
 def experiment_id(kind: str, settings: Mapping[str, Any]) -> str:
@@ -123,6 +130,12 @@ class Entry:
         """An entry is its own reader of runs, so that a study can tell which runs are in files."""
         return self.runs(dim)
 
+    def timed_runs(self, dim: int | None = None) -> Runs:
+        """As `TimedRuns`, if their `.tdat` rows are stored."""
+        cells = self.summary.coverage()
+        first = 0 if dim is None else int(cells.runs[cells.dim < dim].sum())
+        return with_timed(timed_path(self.path), self.runs(dim), first)
+
     def progress(self) -> Progress:
         function, dims, lists = self._scan(_VALUE_COLUMNS, None)
         rows = lists.explode(_VALUE_COLUMNS).collect()
@@ -207,4 +220,11 @@ def write_algorithm(path: Path, algorithm: Algorithm) -> None:
     meta["problems"] = [asdict(problem) for problem in algorithm.problems]
     meta["has_runs"] = not isinstance(algorithm.data, Curves)
     meta["has_values"] = isinstance(algorithm.data, Progress)
-    write_frame(path, _cell_frame(algorithm), meta, group_size=_CELLS_A_GROUP)
+    with replacing(path) as file:
+        file.write(sealed(_cell_frame(algorithm), meta, group_size=_CELLS_A_GROUP))
+        file.flush()
+        # Now a full disk has shown, and the old rows may go. An algorithm that is in its place is whole.
+        if isinstance(algorithm.data, TimedRuns):
+            write_timed(timed_path(path), algorithm.data)
+        else:
+            timed_path(path).unlink(missing_ok=True)

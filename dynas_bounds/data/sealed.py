@@ -10,7 +10,7 @@ import polars as pl
 from isal.isal_zlib import crc32
 
 from dynas_bounds.data.errors import DynasError
-from dynas_bounds.data.files import replacing
+from dynas_bounds.data.files import write_atomically
 
 FORMAT = 2
 
@@ -47,16 +47,21 @@ def checksum_of(data: bytes) -> bytes:
     return b"%08x" % crc32(view[place.stop :], crc32(view[: place.start]))
 
 
-def write_frame(path: Path, frame: pl.DataFrame, meta: Mapping[str, Any], *, group_size: int | None = None) -> None:
-    """Write Parquet atomically, with the format version, `meta` and a checksum of the whole file."""
+def sealed(
+    frame: pl.DataFrame, meta: Mapping[str, Any], *, group_size: int | None = None, quick: bool = False
+) -> bytes:
+    """Parquet with the format version, `meta` and a checksum of the whole. `quick` is for what compresses badly."""
     buffer = io.BytesIO()
     metadata = {_KEY: json.dumps({"format": FORMAT, "meta": meta}), "seal": (_SEAL + _BLANK).decode()}
-    frame.write_parquet(buffer, metadata=metadata, statistics=False, row_group_size=group_size)
+    packing: dict[str, Any] = {"compression": "snappy"} if quick else {"compression_level": 1}
+    frame.write_parquet(buffer, metadata=metadata, statistics=False, row_group_size=group_size, **packing)
     data = buffer.getvalue()
-    place = _seal_place(data)
-    view = memoryview(data)
-    with replacing(path) as file:
-        file.writelines([view[: place.start], checksum_of(data), view[place.stop :]])
+    place, view = _seal_place(data), memoryview(data)
+    return b"".join([view[: place.start], checksum_of(data), view[place.stop :]])
+
+
+def write_frame(path: Path, frame: pl.DataFrame, meta: Mapping[str, Any]) -> None:
+    write_atomically(path, sealed(frame, meta))
 
 
 def read_verified(path: Path) -> tuple[bytes, dict[str, Any]]:

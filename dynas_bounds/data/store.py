@@ -15,7 +15,7 @@ from filelock import FileLock
 from dynas_bounds.data import sealed
 from dynas_bounds.data.entries import Algorithm as Algorithm
 from dynas_bounds.data.entries import Entry as Entry
-from dynas_bounds.data.entries import Verified, entries_of, experiment_id, same_data, write_algorithm
+from dynas_bounds.data.entries import Verified, entries_of, experiment_id, same_data, timed_path, write_algorithm
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.files import StrPath, write_atomically
 from dynas_bounds.data.own_problems import OwnProblems
@@ -23,6 +23,7 @@ from dynas_bounds.data.sealed import DamagedFileError, check_format, read_verifi
 from dynas_bounds.data.sealed import read_frame as read_frame
 from dynas_bounds.data.sealed import write_frame as write_frame
 from dynas_bounds.data.suite import BBOB, SUITES, Suite, suite_name
+from dynas_bounds.data.timed import TimedRuns, write_timed
 from dynas_bounds.data.validation import check_belongs
 
 STARTER_HOME = Path(__file__).parents[1] / "starter"
@@ -243,6 +244,12 @@ class Store:
             check_belongs(algorithm.name, algorithm.data, self.suite())
             write_algorithm(self.path_of(algorithm.name, algorithm.source), algorithm)
 
+    def renew_timed(self, algorithm: Algorithm) -> None:
+        """Store only the `.tdat` rows of runs that are stored already."""
+        if isinstance(algorithm.data, TimedRuns):
+            with self.writing():
+                write_timed(timed_path(self.path_of(algorithm.name, algorithm.source)), algorithm.data)
+
     def outcome(self, algorithm: Algorithm) -> Outcome:
         """What storing it would do."""
         stored = self.get(algorithm.name, algorithm.source)
@@ -255,5 +262,6 @@ class Store:
         with self.writing():
             for path in paths:
                 path.unlink(missing_ok=True)
+                timed_path(path).unlink(missing_ok=True)
             if not _holds_data(self.folder):  # Nothing refers to the ids any more.
                 (self.folder / _PROBLEMS_FILE).unlink(missing_ok=True)

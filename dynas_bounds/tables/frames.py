@@ -47,6 +47,7 @@ _TEXT_COLUMNS = {
     "group",
     "method",
     "partner",
+    "ranked_by",
     "reason",
     "role",
     "sbs",

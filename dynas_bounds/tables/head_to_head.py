@@ -57,10 +57,10 @@ def _ert(cell: Cell, name: str | None, target: int) -> float | None:
 
 
 def _tested(own: Runs, other: Runs, target: int, rival: _Rival) -> Row:
-    p, fair, own_is_better = rank_sum_test(own, other, target)
+    p, fair, own_is_better, ranked_by = rank_sum_test(own, other, target)
     # The best of many equals looks better than it is, so a win of such a rival counts as one test for each of them.
     row: Row = {"p": p, "p_adjusted": fair if own_is_better else fair * rival.picked_from}
-    row["verdict"] = "better" if own_is_better else "worse"
+    row |= {"verdict": "better" if own_is_better else "worse", "ranked_by": ranked_by}
     outcomes = Outcomes.of(own, target), Outcomes.of(other, target)
     if not any(each.successes.any() for each in outcomes):
         return row | {"reason": "neither reached the target, so there is no ratio"}
@@ -72,7 +72,7 @@ def _tested(own: Runs, other: Runs, target: int, rival: _Rival) -> Row:
 
 def _rows(study: Study, against: str, targets: list[int]) -> Iterator[Row]:
     focus, dim, rivals = str(study.focus), study.dims[0], _rivals(study, against)
-    read = cache(lambda name: runs_in(study, name, dim))
+    read = cache(lambda name: runs_in(study, name, dim, timed=True))
     for cell in study.cells():
         if focus not in cell.names:
             continue
@@ -100,7 +100,7 @@ def versus(study: Study, *, against: str = "vbs", every_decade: bool = False) ->
     `ratio` is the focus's ERT over the rival's, so below 1 the focus is faster; `low` and `high` are its 95% interval.
     `p` is from COCO's rank-sum test. `p_adjusted` allows for all the table's tests by Holm's rule, for repeated
     instances, and for the choice of an `sbs` or `vbs` on the same runs. Where it is below 0.05, `verdict` calls the
-    focus `better` or `worse`.
+    focus `better` or `worse`. Unfinished runs are `ranked_by` their `.tdat` rows (`tdat`), or else their `hits`.
     The target is φ; `every_decade` adds the powers of ten above it. `reason` says why a value is missing.
     """
     if study.focus is None:
@@ -113,5 +113,5 @@ def versus(study: Study, *, against: str = "vbs", every_decade: bool = False) ->
         row["p_adjusted"] = adjusted
         if adjusted >= LEVEL:
             row["verdict"] = None
-    columns = "function dim target ert_focus ert_against ratio low high p p_adjusted verdict against reason"
+    columns = "function dim target ert_focus ert_against ratio low high p p_adjusted verdict against ranked_by reason"
     return with_problems(frame(rows, columns), study.suite)

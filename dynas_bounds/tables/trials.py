@@ -10,6 +10,7 @@ import numpy as np
 
 from dynas_bounds.bounds.divisions import needed_successes
 from dynas_bounds.data.cell import Cell, Rules
+from dynas_bounds.data.entries import Entry
 from dynas_bounds.data.run_readers import HeldRuns
 from dynas_bounds.data.runs import PooledRuns, Runs
 from dynas_bounds.data.study import Study
@@ -65,11 +66,15 @@ def _on_functions(study: Study, runs: Runs) -> Runs:
     return runs if wanted.all() else runs[wanted]
 
 
-def runs_in(study: Study, name: str, dim: int) -> Runs | None:
-    """An algorithm's runs on the study's functions, sorted by cell. None if it is known only from an ERT table."""
-    if name not in study.run_readers:
+def runs_in(study: Study, name: str, dim: int, *, timed: bool = False) -> Runs | None:
+    """An algorithm's runs on the study's functions, sorted by cell. None if it is known only from an ERT table.
+
+    With `timed`, they are `TimedRuns` if their `.tdat` rows are stored.
+    """
+    if (read := study.run_readers.get(name)) is None:
         return None
-    return _on_functions(study, study.run_readers[name](dim).sorted_by_cell())
+    runs = read.timed_runs(dim) if timed and isinstance(read, Entry) else read(dim)
+    return _on_functions(study, runs.sorted_by_cell())
 
 
 def map_runs[Result](study: Study, work: Callable[[str, int, Runs], Result]) -> Iterator[Result]:

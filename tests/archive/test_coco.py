@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from dynas_bounds import DynasError
-from dynas_bounds.archive import contents, logs
+from dynas_bounds.archive import logs
 from dynas_bounds.archive.ingest import read, read_entry
 from tests.loggers import log_with_coco
 from tests.samples import DAT, ERT, HEADING, INFO, RUNS, TDAT, as_logged, coco_files, read_one, rows, runs_of, write
@@ -178,12 +178,6 @@ def test_a_file_cut_anywhere_gives_only_runs_as_they_were_made(logged, tmp_path,
         assert found.items() <= logged[name].runs.items(), end
         assert len(found) >= 75 + len(re.findall(b"evaluations (?:raw_y|. g)", data[:end])) - 1
         assert len(found) == 90 or algorithm.problems
-
-
-def test_triggers_that_end_early_show_past_the_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "_SAMPLE_OF_FOLDER", 0)
-    with pytest.raises(DynasError, match="triggers are too coarse"):
-        read(log_with_coco(tmp_path, "coarse", options="log_target_precision: 1e-4").path)
 
 
 def test_an_index_that_the_tdat_file_contradicts_drops_no_run(tmp_path):

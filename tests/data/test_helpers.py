@@ -27,7 +27,7 @@ def readers(monkeypatch):
 
 
 def files_in(home):
-    return {path.name: path.read_bytes() for path in home.glob("algorithms/*")}
+    return {path.relative_to(home): path.read_bytes() for path in home.glob("algorithms*/*")}
 
 
 def add_all(paths, home):
