@@ -33,40 +33,40 @@ class Piece(NamedTuple):
 
 
 class Batch:
-    """The rows of some pieces, once they are read. Those that are `readable` have numbers."""
+    """The rows of some pieces: one for each line of `text` but the first. Those that are `readable` have numbers.
 
-    def __init__(self, pieces: list[Piece], layout: Layout) -> None:
+    With `skip_repeats`, a line may be left out if it repeats the precision of the line before it in its run.
+    """
+
+    def __init__(self, pieces: list[Piece], layout: Layout, *, skip_repeats: bool) -> None:
         self.pieces, self.layout = pieces, layout
         self.runs = np.fromiter(chain.from_iterable(piece.runs for piece in pieces), np.int64)
-
-    def read_usual(self, *, skip_repeats: bool) -> Ints | None:
-        """The run of each readable row, if all have COCO's usual form."""
-        if self.layout != COCO:
-            return None
-        text = b"".join([MARGIN, b"\n", *(piece.text for piece in self.pieces), MARGIN])
-        if (rows := usual_rows(text, skip_repeats=skip_repeats)) is None:
-            return None
-        self.evaluations, self.values, self.readable = rows
-        return self.runs_by_headings()
-
-    def read_any(self) -> Ints | None:
-        """Reads each line, in any form. The result is that of `runs_by_headings`."""
+        self.is_plain = all(piece.is_plain(layout) for piece in pieces)
+        self.edges: Ints | None = None
+        if layout == COCO:
+            self._join(MARGIN + b"\n", MARGIN)
+            if usual := usual_rows(self.text, skip_repeats=skip_repeats and self.is_plain):
+                self.edges, self.evaluations, precisions, self.readable = usual
+                self.values = [precisions]
+                return
         # The first row fixes the number of columns, whatever the data starts with.
-        parts = [b"1" + b" 1" * max(self.layout.columns) + b"\n", *(piece.text for piece in self.pieces)]
-        self.text, self.offsets = b"".join(parts), np.cumsum(list(map(len, parts[:-1])))
-        self.evaluations, self.values, self.readable = regular_rows(self.text, self.layout)
-        return self.runs_by_headings()
+        self._join(b"1" + b" 1" * max(layout.columns) + b"\n", b"")
+        self.evaluations, self.values, self.readable = regular_rows(self.text, layout)
+
+    def _join(self, before: bytes, after: bytes) -> None:
+        parts = [before, *(piece.text for piece in self.pieces), after]
+        self.text, self.offsets = b"".join(parts), np.cumsum(list(map(len, parts[:-2])))
 
     def runs_by_headings(self) -> Ints | None:
         """The run of each readable row, if the headings are all that is unreadable. That spares a search for lines."""
         headings = np.flatnonzero(~self.readable)
-        if len(headings) != len(self.runs) or not all(piece.is_plain(self.layout) for piece in self.pieces):
+        if len(headings) != len(self.runs) or not self.is_plain:
             return None
         return self.runs.repeat(np.diff(headings, append=len(self.readable)) - 1)
 
     def line_edges(self) -> Ints:
         """Where each row starts in the text, and where the last one ends."""
-        edges = np.flatnonzero(np.frombuffer(self.text, np.uint8) == 10) + 1
+        edges = np.flatnonzero(np.frombuffer(self.text, np.uint8) == 10) + 1 if self.edges is None else self.edges
         row = int(np.diff(edges).argmax())
         limits.LINE.check(int(edges[row + 1] - edges[row]), f"A line of {self.place_of(int(edges[row]))[0].name}")
         return edges

@@ -4,6 +4,8 @@ They are nearly all of an archive's rows. Their digits stand at known places, so
 them in half a CSV parser's time. Any other text is left to `rows.py`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,10 +17,19 @@ MARGIN = b" " * 64
 """Around the rows, so that a window at the first or the last stays within the text."""
 
 _SPACE, _ZERO = ord(" "), ord("0")
-_LONGEST_COUNT = 13
+_LONGEST_COUNT = 12
 _HEAD = 32  # The first two fields end within so many bytes.
 _LOWEST, _HIGHEST = (np.frombuffer(form, np.uint8)[:, None] for form in (b"+0.000000000e+00", b"-9.999999999e-99"))
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
+
+
+class UsualRows(NamedTuple):
+    """`edges` are where the lines start, and where the last one ends. Only one that `is_row` has numbers."""
+
+    edges: Ints
+    counts: Floats
+    precisions: Floats
+    is_row: Bools
 
 
 def _windows(text: bytes, places: Ints, width: int) -> Bytes:
@@ -32,47 +43,49 @@ def _lowest_bit(bits: NDArray[np.unsignedinteger]) -> Bytes:
     return np.asarray(np.bitwise_count(~bits & (bits - 1)))
 
 
-def _line_starts(text: bytes) -> Ints | None:
-    """The place after each line end; None if two are so close that a line is no row."""
-    ends = np.packbits(np.frombuffer(text, np.uint8) == ord("\n"), bitorder="little")  # An eighth is left to search.
-    groups = np.flatnonzero(ends != 0)
-    bits = ends[groups]
-    return None if (bits & (bits - 1)).any() else groups * 8 + _lowest_bit(bits) + 1
+def _line_starts(text: bytes) -> Ints:
+    """The place after each line end."""
+    is_end = np.frombuffer(text, np.uint8) == ord("\n")
+    packed = np.packbits(is_end, bitorder="little")  # An eighth is left to search.
+    groups = np.flatnonzero(packed != 0)
+    bits = packed[groups]
+    if (bits & (bits - 1)).any():  # Two in one group.
+        return np.flatnonzero(is_end) + 1
+    return groups * 8 + (_lowest_bit(bits) + 1)
 
 
 def _number(digits: Bytes) -> Floats:
-    """From one row for each decimal place, the highest first."""
-    return np.asarray(np.flip(_EXACT_POWERS[: len(digits)]).copy() @ digits.astype(float))
+    """From a row for each decimal place, the highest first. Their number is even."""
+    number = np.zeros(digits.shape[1])
+    for pair in digits[::2] * 10 + digits[1::2]:
+        number *= 100
+        number += pair
+    return number
 
 
 def _counts(text: bytes, starts: Ints, widths: Bytes) -> tuple[Floats, Bools]:
-    widest = int(np.clip(widths.max(), 1, _LONGEST_COUNT))
+    widest = min(int(widths.max()) + 1, _LONGEST_COUNT) // 2 * 2
     digits = _windows(text, starts + widths - widest, widest).T.copy() - _ZERO
-    digits *= (
-        np.arange(widest, 0, -1, dtype=np.uint8)[:, None] <= widths
-    )  # What stands before a count is no part of it.
+    digits *= np.arange(widest, 0, -1, dtype=np.uint8)[:, None] <= widths  # What stands before a count is no digit.
     counts = _number(digits)
-    return counts, (digits <= 9).all(0) & (widths <= widest) & (counts > 0)
+    return counts, (digits.max(0) <= 9) & (widths <= widest) & (counts > 0)
 
 
 def _precisions(text: bytes, places: Ints) -> tuple[Floats, Bools]:
     """The same floats as `float` gives. On Windows, exponents have three digits."""
-    fields = _windows(text, places, 18)
-    chars = fields.T.copy()
+    chars = _windows(text, places, 18).T.copy()
     digits, third_digit = chars[:16] - _LOWEST, chars[16] - _ZERO
     is_long = (third_digit <= 9) & (chars[17] == _SPACE)
     has_form = (digits <= _HIGHEST - _LOWEST).all(0) & (is_long | (chars[16] == _SPACE))
     has_form &= (chars[0] != ord(",")) & (chars[13] != ord(","))  # It lies between + and -.
     exponent = (digits[14] * 10 + digits[15]).astype(np.int16)
     exponent = np.where(is_long, exponent * 10 + third_digit, exponent)
-    shift = np.where(digits[13], -exponent, exponent) - 9
-    # Ten digits and a power up to 1e22 are exact floats, so one operation on them rounds correctly.
-    values = _number(digits[[1, *range(3, 12)]])
-    values *= _EXACT_POWERS.take(shift, mode="clip")
-    values /= _EXACT_POWERS.take(-shift, mode="clip")
-    np.negative(values, out=values, where=digits[0] > 0)
-    extreme = np.flatnonzero(has_form & (np.abs(shift) >= len(_EXACT_POWERS)))
-    values[extreme] = [float(text[place : place + 17]) for place in places[extreme].tolist()]
+    # The digits of the two signs are 0 for + and 2 for -.
+    shift = exponent * (1 - digits[13].astype(np.int16)) - 9
+    # Ten digits and a power up to 1e22 are exact floats, so their quotient is rounded correctly.
+    values = _number(digits[[1, *range(3, 12)]]) / _EXACT_POWERS.take(-shift, mode="clip")
+    others = np.flatnonzero(has_form & ((shift > 0) | (shift <= -len(_EXACT_POWERS)) | (digits[0] > 0)))
+    values[others] = _windows(text, places[others], 17).view("S17")[:, 0].astype(float)
     return values, has_form
 
 
@@ -86,22 +99,26 @@ def _unrepeated(text: bytes, places: Ints, is_row: Bools) -> Ints:
     return np.flatnonzero(~repeats)
 
 
-def usual_rows(text: bytes, *, skip_repeats: bool) -> tuple[Floats, list[Floats], Bools] | None:
-    """The count and the precision of each line but the first, and whether it has the usual form.
+def usual_rows(text: bytes, *, skip_repeats: bool) -> UsualRows | None:
+    """Each line but the first. None if one starts with a digit and lacks the usual form.
 
-    `text` has whole lines and a `MARGIN` on either side. None if they cannot all be rows and headings.
+    `text` has whole lines, and a `MARGIN` on either side.
     """
     edges = _line_starts(text)
-    if edges is None or len(edges) < 2:
+    if len(edges) < 2:
         return None
     starts = edges[:-1]
     heads = _windows(text, starts, _HEAD)
     gaps = np.packbits(heads <= _SPACE, bitorder="little").view("<u4")
     first_gap, second_gap = _lowest_bit(gaps), _lowest_bit(gaps & (gaps - 1))
-    places = starts + second_gap + 1
-    is_row = (heads[:, 0] - _ZERO <= 9) & (second_gap > first_gap + 1) & (second_gap < _HEAD)
+    places, is_row = starts + (second_gap + 1), heads[:, 0] - _ZERO <= 9
+    has_three_fields = (second_gap > first_gap + 1) & (second_gap < _HEAD) & (places < edges[1:])
+    if (is_row & ~has_three_fields).any() or not is_row.any():
+        return None
     if skip_repeats:
         kept = _unrepeated(text, places, is_row)
         starts, first_gap, places, is_row = starts[kept], first_gap[kept], places[kept], is_row[kept]
-    (counts, is_count), (values, is_value) = _counts(text, starts, first_gap), _precisions(text, places)
-    return counts, [values], is_row & is_count & is_value
+    (counts, is_count), (precisions, is_precision) = _counts(text, starts, first_gap), _precisions(text, places)
+    if (is_row & ~(is_count & is_precision)).any():
+        return None
+    return UsualRows(np.append(starts, edges[-1]), counts, precisions, is_row)

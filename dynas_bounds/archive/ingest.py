@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
+lazy import polars as pl
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.copies import without_copies
@@ -21,8 +21,6 @@ from dynas_bounds.archive.members import ARCHIVE_SUFFIXES, without_archive_suffi
 from dynas_bounds.archive.optima import read_optima, with_optima
 from dynas_bounds.archive.readers import readers_for
 from dynas_bounds.archive.storing import keep
-from dynas_bounds.archive.table_file import TABLE_SUFFIXES, Table, as_polars, form_of
-from dynas_bounds.archive.table_forms import ERTS
 from dynas_bounds.data.entries import Algorithm
 from dynas_bounds.data.errors import DynasError, UsageError, describe
 from dynas_bounds.data.files import StrPath
@@ -33,8 +31,10 @@ from dynas_bounds.data.suite import is_coco, suite_name
 from dynas_bounds.data.threads import cores, working_ahead
 lazy from dynas_bounds.archive.ert_table import read_ert_table
 lazy from dynas_bounds.archive.evaluations import read_evaluations
+lazy from dynas_bounds.archive.table_file import TABLE_SUFFIXES, Table, as_polars, form_of
+lazy from dynas_bounds.archive.table_forms import ERTS
 
-Source = StrPath | pl.DataFrame
+type Source = StrPath | pl.DataFrame
 FRAME = "data frame"
 
 
@@ -168,10 +168,10 @@ def read(
     `name` replaces the name of a single algorithm, and goes in front of the names of several.
     """
     request = request or Request()
-    if isinstance(source, pl.DataFrame):
-        found = [with_fields(each, origin=FRAME) for each in _read_table(source, FRAME, request)]
-    else:
+    if isinstance(source, str | os.PathLike):
         found = _read_path(Path(source).expanduser(), experiments, request)
+    else:
+        found = [with_fields(each, origin=FRAME) for each in _read_table(source, FRAME, request)]
     if len({(each.suite, each.name) for each in found}) < len(found):
         raise DynasError("Two of its algorithms would get the same name. Add their folders one by one.")
     is_single = len({each.name for each in found}) == 1
@@ -186,7 +186,8 @@ def _sources(given: Any) -> list[Source]:
     """Paths and polars frames, from one or several paths or frames."""
     if isinstance(given, str | os.PathLike):
         return [os.fspath(given)]
-    if (frame := as_polars(given)) is not None:
+    # A list is no frame, and reading its paths can start before polars is imported.
+    if not isinstance(given, list) and (frame := as_polars(given)) is not None:
         return [frame]
     if not isinstance(given, Iterable) or isinstance(given, Mapping):
         raise UsageError(f"Give paths, or polars or pandas frames, not {type(given).__name__}.")
@@ -194,7 +195,7 @@ def _sources(given: Any) -> list[Source]:
 
 
 def _origin(source: Source) -> str:
-    return FRAME if isinstance(source, pl.DataFrame) else str(source)
+    return source if isinstance(source, str) else FRAME
 
 
 def _request(suite: str | None, optima: Any, maximize: bool, home: StrPath | None = None) -> Request:
@@ -263,7 +264,7 @@ def add(
         return [Ingested.of(each, outcome, each.suite) for each, outcome in kept]
 
     reader = partial(read, name=name, experiments=experiments, request=request)
-    with readers_for(sum(not isinstance(source, pl.DataFrame) for source in sources)) as readers:
+    with readers_for(sum(isinstance(source, str) for source in sources)) as readers:
         tasks = (partial(reader, source) for source in sources)
         readings = working_ahead(readers.run, tasks, threads=cores(), most=6 * cores())
         for source, reading in zip(sources, readings, strict=True):

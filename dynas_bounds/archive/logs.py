@@ -16,7 +16,7 @@ from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.progress import improves
 from dynas_bounds.data.runs import Floats, Ints, Problem, best_levels, first_hits
 
-BATCH_BYTES = 8 * limits.MIB
+BATCH_BYTES = 4 * limits.MIB
 
 _COMMENT_OR_BLANK = re.compile(rb"[\s\0]*(%|$)")
 
@@ -120,14 +120,12 @@ class Logs:
     def _parse_pending(self) -> None:
         for layout, pieces in self._batches.items():
             if pieces:
-                self._parse(Batch(pieces, layout))
+                self._parse(Batch(pieces, layout, skip_repeats=self.keep == "changes"))
                 pieces.clear()
         self._pending = 0
 
     def _parse(self, batch: Batch) -> None:
-        run, layout = batch.read_usual(skip_repeats=self.keep == "changes"), batch.layout
-        if run is None:
-            run = batch.read_any()
+        run, layout = batch.runs_by_headings(), batch.layout
         if run is None:
             run = self._runs_by_lines(batch)
         evaluations, *values = (column[batch.readable] for column in (batch.evaluations, *batch.values))

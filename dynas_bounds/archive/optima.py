@@ -6,18 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
+lazy import polars as pl
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.found import Found, Request
 from dynas_bounds.archive.index import IOH_NAMES
-from dynas_bounds.archive.table_file import Table, as_polars, read_rows, require, whole
-from dynas_bounds.archive.table_forms import OPTIMA
 from dynas_bounds.data.errors import DynasError, UsageError, suggest
 from dynas_bounds.data.files import user_path
 from dynas_bounds.data.own_problems import OwnProblems, Place, describe_place
 from dynas_bounds.data.progress import Progress
 from dynas_bounds.data.store import Store
+lazy from dynas_bounds.archive.table_file import Table, as_polars, read_rows, require, whole
+lazy from dynas_bounds.archive.table_forms import OPTIMA
 
 
 def _as_table(optima: Any) -> Table:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
+lazy import polars as pl
 
 from dynas_bounds.archive import limits
 from dynas_bounds.archive.layouts import Layout

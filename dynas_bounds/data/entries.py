@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
+lazy import polars as pl
 
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.ert import ert_curves

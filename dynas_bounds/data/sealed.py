@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from isal.isal_zlib import crc32
+lazy import polars as pl
 
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.files import write_atomically

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import platformdirs
-import polars as pl
-from filelock import FileLock
+lazy import platformdirs
+lazy import polars as pl
+lazy from filelock import FileLock
 
 from dynas_bounds.data import sealed
 from dynas_bounds.data.entries import Algorithm as Algorithm
@@ -33,7 +33,7 @@ DYNAS_HOME = Path(__file__).parents[1] / "recorded"
 Outcome = Literal["added", "unchanged", "replaced"]
 
 _PROBLEMS_FILE = "problems.parquet"
-_OPTIMA_COLUMNS = {"problem": pl.String, "dim": pl.Int64, "instance": pl.Int64, "optimum": pl.Float64}
+_OPTIMA_COLUMNS = {"problem": str, "dim": int, "instance": int, "optimum": float}
 _ALGORITHM_FILES = ("algorithms/[!.]*.parquet", "solvers/[!.]*.parquet")
 _RESULT_FILES = "live/results/*.parquet"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import polars as pl
 from isal.isal_zlib import crc32
+lazy import polars as pl
 
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.files import write_atomically
