@@ -18,18 +18,19 @@ MARGIN = b" " * 64
 
 _SPACE, _ZERO = ord(" "), ord("0")
 _LONGEST_COUNT = 12
+_MOST_UNUSUAL = 0.05  # Up to this share, reading the other rows one by one is quicker than a CSV parser on all.
 _HEAD = 32  # The first two fields end within so many bytes.
 _LOWEST, _HIGHEST = (np.frombuffer(form, np.uint8)[:, None] for form in (b"+0.000000000e+00", b"-9.999999999e-99"))
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 
 
 class UsualRows(NamedTuple):
-    """`edges` are where the lines start, and where the last one ends. Only one that `is_row` has numbers."""
+    """`edges` are where the lines start, and where the last one ends. Only one that `is_usual` has numbers."""
 
     edges: Ints
     counts: Floats
     precisions: Floats
-    is_row: Bools
+    is_usual: Bools
 
 
 def _windows(text: bytes, places: Ints, width: int) -> Bytes:
@@ -64,7 +65,7 @@ def _number(digits: Bytes) -> Floats:
 
 
 def _counts(text: bytes, starts: Ints, widths: Bytes) -> tuple[Floats, Bools]:
-    widest = min(int(widths.max()) + 1, _LONGEST_COUNT) // 2 * 2
+    widest = min(int(widths.max(initial=1)) + 1, _LONGEST_COUNT) // 2 * 2
     digits = _windows(text, starts + widths - widest, widest).T.copy() - _ZERO
     digits *= np.arange(widest, 0, -1, dtype=np.uint8)[:, None] <= widths  # What stands before a count is no digit.
     counts = _number(digits)
@@ -90,17 +91,19 @@ def _precisions(text: bytes, places: Ints) -> tuple[Floats, Bools]:
 
 
 def _unrepeated(text: bytes, places: Ints, is_row: Bools) -> Ints:
-    """The lines but those within a run that repeat the precision before them."""
-    signs = np.frombuffer(text, np.uint8)[places]
-    front, back = _windows(text, places + 1, 16).view(np.uint64).T
-    repeats = np.zeros(len(places), bool)
-    repeats[1:-1] = (front[1:-1] == front[:-2]) & (back[1:-1] == back[:-2]) & (signs[1:-1] == signs[:-2])
-    repeats[1:-1] &= is_row[:-2] & is_row[1:-1] & is_row[2:]
+    """The lines but those within a run whose third field repeats that of the line before."""
+    fields = _windows(text, places, 24)
+    front, middle, _ = fields.view(np.uint64).T
+    last = fields[:, 16].copy()
+    repeats = is_row & ((last == _SPACE) | (fields[:, 17] == _SPACE))  # No field is longer than what is compared.
+    repeats[1:] &= (front[1:] == front[:-1]) & (middle[1:] == middle[:-1]) & (last[1:] == last[:-1]) & is_row[:-1]
+    repeats[:-1] &= is_row[1:]
+    repeats[[0, -1]] = False
     return np.flatnonzero(~repeats)
 
 
 def usual_rows(text: bytes, *, skip_repeats: bool) -> UsualRows | None:
-    """Each line but the first. None if one starts with a digit and lacks the usual form.
+    """Each line but the first. None if many rows have another form.
 
     `text` has whole lines, and a `MARGIN` on either side.
     """
@@ -112,13 +115,15 @@ def usual_rows(text: bytes, *, skip_repeats: bool) -> UsualRows | None:
     gaps = np.packbits(heads <= _SPACE, bitorder="little").view("<u4")
     first_gap, second_gap = _lowest_bit(gaps), _lowest_bit(gaps & (gaps - 1))
     places, is_row = starts + (second_gap + 1), heads[:, 0] - _ZERO <= 9
-    has_three_fields = (second_gap > first_gap + 1) & (second_gap < _HEAD) & (places < edges[1:])
-    if (is_row & ~has_three_fields).any() or not is_row.any():
-        return None
+    is_usual = is_row & (second_gap > first_gap + 1) & (second_gap < _HEAD) & (places < edges[1:])
+    rows = np.count_nonzero(is_row)
     if skip_repeats:
-        kept = _unrepeated(text, places, is_row)
-        starts, first_gap, places, is_row = starts[kept], first_gap[kept], places[kept], is_row[kept]
+        kept = _unrepeated(text, places, is_usual)
+        starts, first_gap, places, is_row, is_usual = (
+            each[kept] for each in (starts, first_gap, places, is_row, is_usual)
+        )
     (counts, is_count), (precisions, is_precision) = _counts(text, starts, first_gap), _precisions(text, places)
-    if (is_row & ~(is_count & is_precision)).any():
+    is_usual &= is_count & is_precision
+    if np.count_nonzero(is_row & ~is_usual) > _MOST_UNUSUAL * rows:
         return None
-    return UsualRows(np.append(starts, edges[-1]), counts, precisions, is_row)
+    return UsualRows(np.append(starts, edges[-1]), counts, precisions, is_usual)
