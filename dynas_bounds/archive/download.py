@@ -1,5 +1,6 @@
 """HTTP with time-outs, bounded retries and resumed transfers. No other module uses the network."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, wait
@@ -123,10 +124,10 @@ class Client:
 
     def download(self, url: str, part: Path, sha256: str, on_size: Callable[[int], None]) -> None:
         """Complete the file `part`, from where an earlier try left it, and verify it."""
-        resumed = False
+        resumed, digest = False, hashlib.sha256()
 
         def attempt() -> None:
-            nonlocal resumed
+            nonlocal resumed, digest
             size = part.stat().st_size if part.exists() else 0
             with self._get(url, size) as response:
                 resumed = response.status_code in (206, 416)
@@ -135,29 +136,32 @@ class Client:
                 if not resumed:
                     size = 0
                 limits.DOWNLOAD.check(size + (response.raw.length_remaining or 0), url)
+                digest = hashlib.sha256()
                 with part.open("ab" if resumed else "wb") as file:
                     # Not decoded: some servers declare a .tgz as gzip-encoded, and the hash is of the .tgz.
                     while chunk := response.raw.read1(_CHUNK, decode_content=False):
                         self.check_stop()
                         size += file.write(chunk)
                         file.flush()
+                        digest.update(chunk)
                         limits.DOWNLOAD.check(size, url)
                         on_size(size)
 
         self._persist(attempt)
-        if resumed and sha256_of(part) != sha256:
-            # The part from before may have been the bad one, so start once more from nothing.
+        if resumed and sha256_of(part) == sha256:
+            return
+        if resumed:  # The part from before may have been the bad one, so start once more from nothing.
             part.unlink()
             self._persist(attempt)
         try:
-            verify(part, sha256, url)
+            verify(sha256_of(part) if resumed else digest.hexdigest(), sha256, url)
         except DynasError:
             part.unlink()
             raise
 
 
-def verify(path: Path, sha256: str, where: str) -> None:
-    if (actual := sha256_of(path)) != sha256:
+def verify(actual: str, sha256: str, where: str) -> None:
+    if actual != sha256:
         raise DynasError(
             f"{where} has the sha256 {actual}, but the catalogue gives {sha256}. "
             "The file is damaged, or has changed since the catalogue was made."

@@ -15,7 +15,7 @@ from filelock import FileLock
 from dynas_bounds.archive import catalogue, limits
 from dynas_bounds.archive.catalogue import Item
 from dynas_bounds.archive.download import POLL_SECONDS, Client, verify
-from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_entry
+from dynas_bounds.archive.ingest import Ingested, Result, Tally, read_entry, sha256_of
 from dynas_bounds.archive.readers import readers_for
 from dynas_bounds.data.entries import Algorithm, Entry
 from dynas_bounds.data.errors import DynasError, UsageError
@@ -180,7 +180,7 @@ class _Fetcher:
         for mirror in self.plan.mirrors:
             try:
                 if isinstance(mirror, Path):
-                    verify(mirror / item.path, item.sha256, str(mirror / item.path))
+                    verify(sha256_of(mirror / item.path), item.sha256, str(mirror / item.path))
                     return mirror / item.path
                 url = f"{mirror}/{quote(item.path)}"
                 self.client.download(url, part, item.sha256, lambda size: self.advance(item, size))
