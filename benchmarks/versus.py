@@ -10,13 +10,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.calibration import NOISES, USUAL, Design, draw_runs, mean_steps
-from benchmarks.measure import SHARED
+from benchmarks.measure import SHARED, print_table
 from dynas_bounds import Study, tables
-from dynas_bounds.bounds.versus import holm
-from tests.cocopp_peer import compare
+from tests.cocopp_peer import compare_ecdf, compare_tests
 
 STUDIES = 400
-PAIRS = [("BFGS-2009", "PSO"), ("L-SHADE", "BIRMIN"), ("BFGS-scipy-2019", "BFGS-2009")]
+ECDF_SETS = ["BFGS-2009.tgz", "L-SHADE.tgz", "BFGS-scipy-2019.tgz"]
 
 
 def clones(noise: str, seed: int, *, algorithms: int = 2, design: Design = USUAL) -> Study:
@@ -42,21 +41,33 @@ def against_the_best(noise: str, studies: int, *, design: Design = USUAL) -> flo
     return float(np.mean([table["verdict"].count() > 0 for table in found]))
 
 
-def print_against_cocopp() -> None:
-    found = []
-    for pair in PAIRS:
+def print_ecdfs_against_cocopp() -> None:
+    for name in ECDF_SETS:
         with tempfile.TemporaryDirectory() as scratch:
-            first, second = (SHARED / "experiments" / f"{name}.tgz" for name in pair)
-            found.append(compare(first, second, Path(scratch)))
-    ecdf, versus = (pl.concat(parts) for parts in zip(*found, strict=True))
-    print("Largest difference of the restarted ECDF:", (ecdf["share_restarted"] - ecdf["cocopp"]).abs().max())
-    kinds = versus.group_by("solved", neither=pl.col("ratio").is_null())
-    equal = {f"equal to {name}": ((pl.col("p") - pl.col(name)).abs() < 1e-6).sum() for name in ("on_grid", "cocopp")}
-    print(kinds.agg(pl.len(), **equal, same_side=((pl.col("p") < 0.05) == (pl.col("cocopp") < 0.05)).sum()))
-    for name, easiest in (("each decade", np.inf), ("the final target", 2e-8)):
-        tests = [table.filter(pl.col("target") < easiest) for _, table in found]
-        ours, theirs = (np.concatenate([holm(each[p].to_numpy()) < 0.05 for each in tests]) for p in ("p", "cocopp"))
-        print(f"On {name}, after Holm's correction: {(ours != theirs).sum()} of {len(ours)} verdicts differ.")
+            ecdf = compare_ecdf(SHARED / "experiments" / name, Path(scratch))
+        print(
+            f"Largest difference of the restarted ECDF of {name}:",
+            (ecdf["share_restarted"] - ecdf["cocopp"]).abs().max(),
+        )
+
+
+def print_tests_against_cocopp() -> None:
+    paths = sorted([*(SHARED / "experiments").iterdir(), *(SHARED / "mirror").rglob("*.tgz")])
+    with tempfile.TemporaryDirectory() as scratch:
+        tests = compare_tests(paths, Path(scratch), [2, 5, 10])
+    p, on_hits, cocopp = pl.col("p"), pl.col("p_on_hits"), pl.col("cocopp")
+    counts = {
+        "tests": pl.len(),
+        "equal": ((p - cocopp).abs() < 1e-6).sum(),
+        "same side of 0.05": ((p < 0.05) == (cocopp < 0.05)).sum(),
+        "on hits: equal": ((on_hits - cocopp).abs() < 1e-6).sum(),
+        "on hits: same side": ((on_hits < 0.05) == (cocopp < 0.05)).sum(),
+        "on hits: only ours below": ((on_hits < 0.05) & (cocopp >= 0.05)).sum(),
+        "both on hits: equal": ((on_hits - pl.col("cocopp_on_hits")).abs() < 1e-6).sum(),
+    }
+    rising = pl.concat_str("first", "second").str.contains("EvoSpace").alias("best so far rises")
+    table = tests.group_by(rising, "ranked_by").agg(**counts).sort(pl.nth(0, 1))
+    print_table(table.columns, table.rows())
 
 
 if __name__ == "__main__":
@@ -67,4 +78,5 @@ if __name__ == "__main__":
     ]:
         shares = on_clones(noise, STUDIES, design=design) | {"vbs": against_the_best(noise, STUDIES, design=design)}
         print(noise, design, {name: f"{share:.1%}" for name, share in shares.items()}, flush=True)
-    print_against_cocopp()
+    print_ecdfs_against_cocopp()
+    print_tests_against_cocopp()

@@ -119,9 +119,8 @@ def usual_rows(text: bytes, *, skip_repeats: bool) -> UsualRows | None:
     rows = np.count_nonzero(is_row)
     if skip_repeats:
         kept = _unrepeated(text, places, is_usual)
-        starts, first_gap, places, is_row, is_usual = (
-            each[kept] for each in (starts, first_gap, places, is_row, is_usual)
-        )
+        starts, first_gap, places = starts[kept], first_gap[kept], places[kept]
+        is_row, is_usual = is_row[kept], is_usual[kept]
     (counts, is_count), (precisions, is_precision) = _counts(text, starts, first_gap), _precisions(text, places)
     is_usual &= is_count & is_precision
     if np.count_nonzero(is_row & ~is_usual) > _MOST_UNUSUAL * rows:

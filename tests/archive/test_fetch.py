@@ -50,11 +50,13 @@ def test_fetch_says_the_size_first_and_then_takes_only_what_is_new(server, run, 
     assert db.fetch(url=server.url) == []
 
 
-def test_a_renamed_entry_is_not_duplicated(server):
+def test_a_renamed_entry_moves_with_all_its_rows(server, home):
     db.fetch(url=server.url)
     server.publish({"2009/Z.tgz": FILES[A], B: FILES[B]})
     db.fetch(url=server.url)
     assert stored() == [BOTH[1], ("Z", 2009, 3)]
+    assert len(list(home.glob("algorithms-timed/*"))) == 2
+    assert db.tables.versus(db.load(focus="Z", min_runs=1), against="B b")["ranked_by"].to_list() == ["tdat"]
 
 
 @pytest.mark.parametrize("faults", [[429], [503, 503], ["encoded"], ["cut", "whole"], ["cut", 503, "cut"]])

@@ -46,6 +46,7 @@ def test_a_store_of_format_2_opens_whole():
     assert Store(home).suites() == ["bbob", "bbob-noisy", "Parts"]
     assert final(None) == [("runs", "f1", 500)] and final("bbob-noisy") == [("runs", "f101", 500)]
     assert final("parts") == [("solver", "wing", 6), ("values", "wing", 25), ("values", "lift", 8)]
+    assert Store(home).entries()[0].timed_runs(2).timed.precisions_at(300).tolist() == [1e-9, 0.3, 9]
     assert "except on lift" in db.load(home, suite="parts").precision
     assert Store(home, "parts").problems().maximised == {"lift"}
     assert stored_results("compare", home=home, suite="parts")["ert_static"].to_list() == [6]

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 from scipy import stats
 
@@ -12,7 +11,7 @@ from benchmarks.calibration import USUAL, Design, draw_runs, mean_steps
 from benchmarks.versus import against_the_best, on_clones
 from dynas_bounds.data.ert import ert_curves
 from dynas_bounds.data.runs import Runs
-from tests.cocopp_peer import compare
+from tests.cocopp_peer import compare_ecdf, compare_tests
 from tests.samples import fill, random_runs
 
 
@@ -105,24 +104,16 @@ def test_mistakes_are_named(run, home, arguments, words):
     assert (result.code, result.out) == (2, "") and words in result.err
 
 
-@pytest.fixture(scope="module")
-def beside_cocopp(shared, tmp_path_factory):
-    folder = shared / "experiments"
-    return compare(folder / "BFGS-2009.tgz", folder / "PSO.tgz", tmp_path_factory.mktemp("cocopp"))
-
-
-def test_the_restarted_ecdf_is_cocopps(beside_cocopp):
-    ecdf, _ = beside_cocopp
+def test_the_restarted_ecdf_is_cocopps(shared, tmp_path):
+    ecdf = compare_ecdf(shared / "experiments" / "BFGS-2009.tgz", tmp_path)
     assert (ecdf["share_restarted"] - ecdf["cocopp"]).abs().max() < 0.003
     assert (ecdf["share"] - ecdf["cocopp"]).abs().max() > 0.03
 
 
-def test_the_p_values_are_cocopps(beside_cocopp):
-    table = beside_cocopp[1].with_columns(difference=(pl.col("p") - pl.col("cocopp")).abs())
-    assert len(table.filter("solved")) > 50 and table.filter("solved")["difference"].max() < 1e-8
-    assert len(table.filter(~pl.col("solved"))) > 200 and table["difference"].max() < 0.001
-
-
-def test_with_failures_the_p_values_differ_from_cocopps_only_by_the_grid(beside_cocopp):
-    table = beside_cocopp[1]
-    assert (table["p"] - table["on_grid"]).abs().max() < 1e-8 < (table["cocopp"] - table["on_grid"]).abs().max()
+def test_the_p_values_are_cocopps(shared, tmp_path):
+    names = ["BFGS-2009.tgz", "BFGS-scipy-2019.tgz", "Nelder-Mead.tgz", "L-SHADE.tgz"]
+    table = compare_tests([shared / "experiments" / name for name in names], tmp_path, [5])
+    assert len(table) == 6 * 24 * 11 and 300 < table["ranked_by"].null_count() < 1000
+    assert (table["p"] - table["cocopp"]).abs().max() < 1e-6
+    assert (table["p_on_hits"] - table["cocopp_on_hits"]).abs().max() < 1e-6
+    assert (table["p_on_hits"] - table["cocopp"]).abs().max() > 0.1
