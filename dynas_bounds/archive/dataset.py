@@ -12,9 +12,10 @@ from dynas_bounds.archive.contents import Contents, read_contents
 from dynas_bounds.archive.found import Request
 from dynas_bounds.archive.index import Listing
 from dynas_bounds.archive.layouts import IohWithPenalty
-from dynas_bounds.archive.pairing import Pairing, loose_name, pair_runs
+from dynas_bounds.archive.pairing import NO_ROWS, Pairing, loose_name, pair_runs
 from dynas_bounds.archive.placing import place
 from dynas_bounds.archive.review import Review
+from dynas_bounds.archive.traces import NOTICE
 from dynas_bounds.data.errors import DynasError
 from dynas_bounds.data.own_problems import OwnProblems, Place
 from dynas_bounds.data.progress import Progress
@@ -96,7 +97,9 @@ def _hits(contents: Contents, elsewhere: Collection[str], *, published: bool) ->
     function = np.array([listing.function or 0 for listing in listings], np.int64)[origin]
     dim = np.array([listing.dim or 0 for listing in listings], np.int64)[origin]
     runs = Runs(function, dim, review.claims.instance, review.length, review.hits)
-    runs = TimedRuns.of(runs, TimedRows.of(review.claims.timed, *contents.timed.rows))
+    # The rows that `export` writes hold only upper limits, which must not be ranked among true precisions.
+    is_exported = np.array([listing.comment == NOTICE for listing in listings], bool)[origin]
+    runs = TimedRuns.of(runs, TimedRows.of(np.where(is_exported, NO_ROWS, review.claims.timed), *contents.timed.rows))
     all_problems = [*problems, *_file_problems(contents, pairing, elsewhere)]
     kept = review.kept & review.last[review.kept].any()
     return DataSet(runs, origin, review.lowest, review.unknown, listings, all_problems).only(kept)

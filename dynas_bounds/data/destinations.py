@@ -7,7 +7,17 @@ from pathlib import Path
 from dynas_bounds.data.errors import UsageError
 from dynas_bounds.data.files import StrPath, is_stream, user_path
 
-_STORE_PARTS = ("FORMAT", "write.lock", "fetch.lock", "algorithms", "solvers", "live", "suites", "downloads")
+_STORE_PARTS = (
+    "FORMAT",
+    "write.lock",
+    "fetch.lock",
+    "algorithms",
+    "algorithms-timed",
+    "solvers",
+    "live",
+    "suites",
+    "downloads",
+)
 
 
 def _real(path: Path) -> Path:

@@ -43,9 +43,7 @@ def runs(home):
 def assert_read_back(folder, runs):
     (algorithm,) = read(folder)
     assert list(algorithm.problems) == []
-    found = algorithm.data.sorted_by_cell()
-    for name, expected in vars(runs.sorted_by_cell()).items():
-        np.testing.assert_equal(getattr(found, name), expected)
+    np.testing.assert_equal(vars(algorithm.data.sorted_by_cell()), vars(runs.sorted_by_cell()))
 
 
 @both_formats

@@ -90,6 +90,12 @@ def test_without_rows_on_one_side_both_are_ranked_by_their_hits(paths, home):
     assert result() == BY_HITS and len(timed_files(home)) == 1
 
 
+def test_the_upper_limits_in_an_export_are_not_ranked_among_true_precisions(paths, tmp_path):
+    db.export("ahead", tmp_path / "copy", format="coco")
+    db.add(tmp_path / "copy", name="ahead", replace=True)
+    assert result() == BY_HITS
+
+
 def test_a_run_without_rows_leaves_its_cell_to_the_hits(paths):
     text = (paths[0] / TDAT).read_bytes()
     (paths[0] / TDAT).write_bytes(text[: text.index(b"\n", text.rindex(b"%")) + 1])
@@ -127,6 +133,11 @@ def test_a_failing_disk_keeps_the_old_rows(paths, monkeypatch):
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(db.IngestError, match="No space"):
         db.add(paths[1], name="ahead", replace=True)
+    assert result() == BY_TDAT
+
+
+def test_a_table_is_not_saved_over_them(paths, home, run):
+    assert run("table", "ert", "--out", timed_files(home)[0]).code == 2
     assert result() == BY_TDAT
 
 
