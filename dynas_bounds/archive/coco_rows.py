@@ -56,11 +56,14 @@ def _line_starts(text: bytes) -> Ints:
 
 
 def _number(digits: Bytes) -> Floats:
-    """From a row for each decimal place, the highest first. Their number is even."""
-    number = np.zeros(digits.shape[1])
-    for pair in digits[::2] * 10 + digits[1::2]:
-        number *= 100
-        number += pair
+    """From a row for each decimal place, the highest first. Their number is even. Narrow sums are the quickest."""
+    pairs = digits[::2] * 10 + digits[1::2]
+    odd = len(pairs) % 2
+    highest, *lower = *pairs[:odd], *(pairs[odd::2].astype(np.uint16) * 100 + pairs[odd + 1 :: 2])
+    number: Floats = highest.astype(float)
+    for four_digits in lower:
+        number *= 10_000
+        number += four_digits
     return number
 
 

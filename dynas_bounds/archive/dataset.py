@@ -43,6 +43,8 @@ class DataSet:
     legend: OwnProblems | None = None
 
     def only(self, kept: Bools) -> DataSet:
+        if kept.all():
+            return self
         return replace(
             self, runs=self.runs[kept], origin=self.origin[kept], lowest=self.lowest[kept], unknown=self.unknown[kept]
         )

@@ -72,7 +72,8 @@ class Logs:
     _unreadable: int = 0
     _batches: dict[Layout, list[Piece]] = field(default_factory=lambda: defaultdict(list))
     _pending: int = 0
-    _kept: list[tuple[Ints, Ints, Floats, Floats]] = field(default_factory=list)
+    _kept: list[tuple[Ints, Ints, Floats]] = field(default_factory=list)
+    _lowest: list[tuple[Ints, Floats]] = field(default_factory=list)
 
     def add(self, name: str, data: bytes, layout: Layout) -> None:
         spans = run_spans(data, layout.heading)
@@ -158,37 +159,36 @@ class Logs:
                 self._suspect.add(name)
 
     def _keep(self, run: Ints, evaluations: Floats, precision: Floats) -> None:
-        """Each row is kept with the lowest precision up to the next."""
         if not len(run):
             return
         precision[precision == -np.inf] = np.nan
-        keep = np.ones(len(run), bool)
-        if self.keep == "changes":
-            keep[1:-1] = (precision[1:-1] != precision[:-2]) | (run[:-2] != run[2:])
-        else:
-            levels = best_levels(run, precision)
-            keep[1:-1] = (levels[1:-1] != levels[:-2]) | (run[1:-1] != run[2:])
+        is_first = np.append(True, run[1:] != run[:-1])
+        starts = np.flatnonzero(is_first)
+        self._lowest.append((run[starts], np.fmin.reduceat(precision, starts)))
+        progress = precision if self.keep == "changes" else best_levels(run, precision)
+        keep = is_first | np.append(is_first[1:], True)
+        keep[1:] |= progress[1:] != progress[:-1]
         if self.keep == "improvements":
             keep |= improves(run, precision)
-        rows = np.flatnonzero(keep)
-        counts = evaluations[rows].astype(np.int64)
-        self._kept.append((run[rows], counts, precision[rows], np.fmin.reduceat(precision, rows)))
+        rows = slice(None) if keep.all() else np.flatnonzero(keep)
+        self._kept.append((run[rows], evaluations[rows].astype(np.int64), precision[rows]))
 
     def finish(self) -> Logged:
         self._parse_pending()
-        empty = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
+        empty = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
         columns = [np.concatenate(column) for column in zip(empty, *self._kept, strict=True)]
         if len(self._batches) > 1:  # Each layout was parsed apart.
             order = columns[0].argsort(kind="stable")
             columns = [column[order] for column in columns]
-        run, evaluations, precision, lowest_so_far = columns
+        run, evaluations, precision = columns
         count = self._runs + 1
-        first, last, lowest = np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, np.nan)
-        starts = np.flatnonzero(np.diff(run, prepend=-1))
-        first[run[starts]] = evaluations[starts]
-        last[run[starts]] = evaluations[np.flatnonzero(np.diff(run, append=-1))]
-        lowest[run[starts]] = np.fmin.reduceat(lowest_so_far, starts)
-        cut_off = np.zeros(count, np.int64)
+        first, last, cut_off = np.zeros((3, count), np.int64)
+        edges = run.searchsorted(np.arange(count + 1))
+        has_rows = edges[:-1] < edges[1:]
+        first[has_rows], last[has_rows] = evaluations[edges[:-1][has_rows]], evaluations[edges[1:][has_rows] - 1]
         cut_off[list(self._cut_off)] = list(self._cut_off.values())
+        lowest = np.full(count, np.nan)
+        for numbers, values in self._lowest:  # A run may span batches.
+            lowest[numbers] = np.fmin(lowest[numbers], values)
         rows = run, evaluations, precision
         return Logged(self._files, first, last, cut_off, lowest, self._damage, self._suspect, rows)
