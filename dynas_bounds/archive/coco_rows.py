@@ -16,7 +16,8 @@ Bytes = NDArray[np.uint8]
 MARGIN = b" " * 64
 """Around the rows, so that a window at the first or the last stays within the text."""
 
-_SPACE, _ZERO = ord(" "), ord("0")
+_SPACE, _ZERO, _LINE_END = b" 0\n"
+_CACHED = 2**17  # So many bytes stay in a core's own cache.
 _LONGEST_COUNT = 12
 _MOST_UNUSUAL = 0.05  # Up to this share, reading the other rows one by one is quicker than a CSV parser on all.
 _HEAD = 32  # The first two fields end within so many bytes.
@@ -46,12 +47,13 @@ def _lowest_bit(bits: NDArray[np.unsignedinteger]) -> Bytes:
 
 def _line_starts(text: bytes) -> Ints:
     """The place after each line end."""
-    is_end = np.frombuffer(text, np.uint8) == ord("\n")
-    packed = np.packbits(is_end, bitorder="little")  # An eighth is left to search.
+    chars = np.frombuffer(text, np.uint8)
+    parts = (chars[start : start + _CACHED] == _LINE_END for start in range(0, len(chars), _CACHED))
+    packed = np.concatenate([np.packbits(part, bitorder="little") for part in parts])  # An eighth is left to search.
     groups = np.flatnonzero(packed != 0)
     bits = packed[groups]
     if (bits & (bits - 1)).any():  # Two in one group.
-        return np.flatnonzero(is_end) + 1
+        return np.flatnonzero(chars == _LINE_END) + 1
     return groups * 8 + (_lowest_bit(bits) + 1)
 
 
@@ -59,7 +61,8 @@ def _number(digits: Bytes) -> Floats:
     """From a row for each decimal place, the highest first. Their number is even. Narrow sums are the quickest."""
     pairs = digits[::2] * 10 + digits[1::2]
     odd = len(pairs) % 2
-    highest, *lower = *pairs[:odd], *(pairs[odd::2].astype(np.uint16) * 100 + pairs[odd + 1 :: 2])
+    fours: NDArray[np.uint16] = pairs[odd::2].astype(np.uint16) * 100 + pairs[odd + 1 :: 2]
+    highest, *lower = list(pairs[:odd]) + list(fours)
     number: Floats = highest.astype(float)
     for four_digits in lower:
         number *= 10_000
