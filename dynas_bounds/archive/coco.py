@@ -16,7 +16,7 @@ _HEADER = re.compile(r"(?:suite|funcId|algorithm)\s*=")
 # A quoted value ends at the quote before the next key, so it may hold commas and quotes itself.
 _FIELD = re.compile(r"""\b(\w++)\s*=\s*(?:(['"])(.{0,2000}?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
 _ROWS_SUFFIX = re.compile(r"\.[tm]?dat\s*(?:,|$)", re.IGNORECASE)
-_RUN = re.compile(r",\s*(\d{1,15})(?::\s*([\d.eE+]+)(?:\|\s*([^,;\s]+))?)?")
+_RUN = re.compile(r",\s*+(\d{1,15}+)(?::\s*+([\d.eE+]++)(?:\|\s*+([^,;\s]++))?+)?+")
 _RUNS_BEFORE_A_NAME = re.compile(r"(?:\s*\d+(?::[^,]*)?,)*")
 _LEGACY_KEYS = {"funcname", "maximization", "alginfo"}
 _STANDARD_KEYS = _LEGACY_KEYS | {"suite", "funcid", "dim", "algid", "precision", "dynamicattribute"}

@@ -15,7 +15,7 @@ from dynas_bounds.cli.options import Home
 from dynas_bounds.cli.output import note, use_utf8
 from dynas_bounds.data.errors import DynasError, UsageError, describe, missing_extra
 from dynas_bounds.data.threads import tune_memory
-lazy from dynas_bounds.archive.readers import readers_for
+lazy from dynas_bounds.archive.readers import FEWEST_DATA_SETS, readers_for
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -60,6 +60,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     use_utf8()
     arguments = sys.argv[1:]
+    if arguments[:1] == ["fetch"] or (arguments[:1] == ["add"] and len(arguments) > FEWEST_DATA_SETS):
+        os.environ.setdefault("POLARS_MAX_THREADS", "1")  # The data sets keep all cores busy.
     try:
         # The processes that read many paths start while this one parses and imports.
         with readers_for(len(arguments) - 1) if arguments[:1] == ["add"] else nullcontext():
