@@ -40,21 +40,22 @@ class _TimedLogs:
         self.problems = problems
         self.adjustable: set[str] = set()
 
-    def add(self, name: str, data: bytes) -> None:
+    def add(self, stem: str, data: bytes) -> None:
         if data.startswith(_ADJUSTABLE_LOGGER):
-            self.adjustable.add(name)
+            self.adjustable.add(f"{stem}.dat")
         try:
             if self.logs:
-                self.logs.add(name, data, COCO)
+                self.logs.add(f"{stem}.tdat", data, COCO)
         except UnreadableRowsError:
             self._give_up()
 
     def finish(self) -> Logged:
         try:
-            return (self.logs or Logs()).finish()
+            logged = (self.logs or Logs()).finish()
         except UnreadableRowsError:
             self._give_up()
             return self.finish()
+        return replace(logged, files={name.removesuffix("tdat") + "dat": file for name, file in logged.files.items()})
 
     def _give_up(self) -> None:
         self.logs = None
@@ -80,7 +81,7 @@ def read_contents(path: Path, *, open_archives: bool) -> Contents:
             if layout.margin:
                 hopeful.add(f"{stem}.dat", data, replace(layout, margin=-layout.margin))
         elif suffix == "tdat":
-            timed.add(f"{stem}.dat", data)
+            timed.add(stem, data)
         else:
             index_bytes += len(data)
             limits.INDEXES.check(index_bytes, "It")

@@ -158,6 +158,13 @@ def test_unreadable_tdat_files_do_not_cost_the_data_set(tmp_path, monkeypatch, f
     assert (ert, runs) == (ERT, 3) and problems.startswith("*.tdat: over 5 rows")
 
 
+def test_a_line_past_the_limit_is_refused_with_the_name_of_its_own_file(tmp_path):
+    files = coco_files()
+    files[TDAT] += b"1" * 2**21 + b"\n"
+    with pytest.raises(db.DynasError, match=r"DIM2\.tdat is past the limit"):
+        read_one(write(tmp_path, files))
+
+
 def test_the_count_of_a_cut_off_row_still_gives_the_length(tmp_path):
     files = coco_files([(300, [(1, 70.0), (90, 0.3)])])
     files[TDAT] += b"800 +3.0"
