@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dynas_bounds.archive import limits
-from dynas_bounds.archive.coco_rows import MARGIN, usual_rows
+from dynas_bounds.archive.coco_rows import MARGIN, line_starts, usual_rows
 from dynas_bounds.archive.layouts import COCO, Layout
 from dynas_bounds.archive.rows import Spans, irregular_row, regular_rows
 from dynas_bounds.data.runs import Ints
@@ -66,7 +66,7 @@ class Batch:
 
     def line_edges(self) -> Ints:
         """Where each row starts in the text, and where the last one ends."""
-        edges = np.flatnonzero(np.frombuffer(self.text, np.uint8) == 10) + 1 if self.edges is None else self.edges
+        edges = line_starts(self.text) if self.edges is None else self.edges
         row = int(np.diff(edges).argmax())
         limits.LINE.check(int(edges[row + 1] - edges[row]), f"A line of {self.place_of(int(edges[row]))[0].name}")
         return edges

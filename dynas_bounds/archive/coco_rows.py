@@ -45,7 +45,7 @@ def _lowest_bit(bits: NDArray[np.unsignedinteger]) -> Bytes:
     return np.asarray(np.bitwise_count(~bits & (bits - 1)))
 
 
-def _line_starts(text: bytes) -> Ints:
+def line_starts(text: bytes) -> Ints:
     """The place after each line end."""
     chars = np.frombuffer(text, np.uint8)
     parts = (chars[start : start + _CACHED] == _LINE_END for start in range(0, len(chars), _CACHED))
@@ -113,7 +113,7 @@ def usual_rows(text: bytes, *, skip_repeats: bool) -> UsualRows | None:
 
     `text` has whole lines, and a `MARGIN` on either side.
     """
-    edges = _line_starts(text)
+    edges = line_starts(text)
     if len(edges) < 2:
         return None
     starts = edges[:-1]

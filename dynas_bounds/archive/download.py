@@ -147,14 +147,17 @@ class Client:
                         limits.DOWNLOAD.check(size, url)
                         on_size(size)
 
-        self._persist(attempt)
-        if resumed and sha256_of(part) == sha256:
-            return
-        if resumed:  # The part from before may have been the bad one, so start once more from nothing.
-            part.unlink()
+        def hash_when_complete() -> str:
             self._persist(attempt)
+            return sha256_of(part) if resumed else digest.hexdigest()
+
+        actual = hash_when_complete()
+        if resumed and actual != sha256:
+            # The part from before may have been the bad one, so start once more from nothing.
+            part.unlink()
+            actual = hash_when_complete()
         try:
-            verify(sha256_of(part) if resumed else digest.hexdigest(), sha256, url)
+            verify(actual, sha256, url)
         except DynasError:
             part.unlink()
             raise

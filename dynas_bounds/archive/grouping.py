@@ -190,8 +190,8 @@ def _batches(data: DataSet) -> list[_Batch]:
 
 def _runs_or_curves(data: DataSet, own: Bools) -> Data:
     """A stored run has no way to say that a hit is unknown, but an ERT curve may have gaps."""
-    rows = np.flatnonzero(own)
-    rows = rows[np.lexsort((data.runs.function[rows], data.runs.dim[rows]))]  # By cell, as all later steps need them.
+    order = data.runs.cell_order()  # All later steps need it.
+    rows = order[own[order]]
     runs, unknown = data.runs[rows], data.unknown[rows]
     if isinstance(runs, TimedRuns) and not (is_coco(data.suite) and runs.timed.has_rows().any()):
         runs = runs.untimed()

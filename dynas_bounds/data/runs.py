@@ -120,9 +120,12 @@ class Rows:
         start, stop = self.function.searchsorted((function, function + 1)).tolist()
         return self[start:stop]
 
+    def cell_order(self) -> Ints:
+        """The rows' numbers by dimension, then function; the order within a cell is kept."""
+        return np.lexsort((self.function, self.dim))
+
     def sorted_by_cell(self) -> Self:
-        """The rows by dimension, then function; the order within a cell is kept."""
-        order = np.lexsort((self.function, self.dim))
+        order = self.cell_order()
         return self if (order[1:] > order[:-1]).all() else self[order]
 
     def outside(self, other: Rows) -> Self:
